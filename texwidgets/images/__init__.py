@@ -1,0 +1,1 @@
+"""Files and arrays in; labelled pixels and their validity out."""
