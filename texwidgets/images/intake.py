@@ -154,7 +154,9 @@ def _unpack(image: Any, name: str) -> Pixels:
     elif hasattr(image, "getbands") and image.mode not in ("L", "I", "F", "I;16", "I;16B", "RGB"):
         image = image.convert("RGBA")  # a Pillow image: its raw array may be palette indices or CMYK
     if isinstance(image, xr.Dataset):
-        raise TypeError(f"{name} is a Dataset of {list(image.data_vars)}: pick one variable, as in ds['name'].")
+        raise TypeError(
+            f"{name} is a Dataset of {list(image.data_vars)}: pick one variable, as in ds['name']."
+        )
     source = image if isinstance(image, xr.DataArray) else None
     dims: tuple[Hashable, ...] = ()
     if source is not None:
@@ -200,7 +202,9 @@ def _nodata_values(source: xr.DataArray | None, name: str) -> set[Any]:
             try:
                 number = np.nan if value is None else float(value)
             except (TypeError, ValueError):
-                raise ValueError(f"{name}.attrs[{key!r}] is {value!r}: give a number, or remove it.") from None
+                raise ValueError(
+                    f"{name}.attrs[{key!r}] is {value!r}: give a number, or remove it."
+                ) from None
             if source.dtype.kind == "f" and abs(number) <= float(np.finfo(source.dtype).max) * (1 + 1e-7):
                 found.add(source.dtype.type(number))  # -9999.9 as the pixels store it
             elif number.is_integer():

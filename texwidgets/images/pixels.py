@@ -72,7 +72,9 @@ class Pixels:
 
     def __getitem__(self, key: Any) -> "Pixels":
         """Crop, or take a slice of a volume, without copying. The result has no coordinates."""
-        return Pixels(self.values[key], None if self.valid is None else self.valid[key], self.colour, self.name)
+        return Pixels(
+            self.values[key], None if self.valid is None else self.valid[key], self.colour, self.name
+        )
 
     def compute(self) -> "Pixels":
         """Return the same image in memory."""
@@ -102,15 +104,21 @@ class Pixels:
         only_indices = not unit and all(a.dtype.kind != "f" for a in axes) and set(steps) == {1}
         return (None, "") if only_indices else (tuple(steps), unit)
 
-    def label(self, data: Any, name: str | None = None, attrs: Mapping[str, Any] | None = None) -> xr.DataArray:
+    def label(
+        self, data: Any, name: str | None = None, attrs: Mapping[str, Any] | None = None
+    ) -> xr.DataArray:
         """Give an array of `shape` the image's own dimension names, order, coordinates and CRS."""
         if self.source is None:
             return xr.DataArray(data, dims=self.dims, name=name, attrs=attrs)
         source = self.source
         coords = {key: c.variable for key, c in source.coords.items() if set(c.dims) <= set(self.dims)}
-        place = {key: source.attrs[key] for key in ("crs", "transform", "grid_mapping") if key in source.attrs}
+        place = {
+            key: source.attrs[key] for key in ("crs", "transform", "grid_mapping") if key in source.attrs
+        }
         place = {key: np.ravel(v) if key == "transform" else str(v) for key, v in place.items()}
-        result = xr.DataArray(data, dims=self.dims, coords=coords, name=name, attrs={**place, **(attrs or {})})
+        result = xr.DataArray(
+            data, dims=self.dims, coords=coords, name=name, attrs={**place, **(attrs or {})}
+        )
         result = result.transpose(*(dim for dim in source.dims if dim in self.dims))
         if "grid_mapping" in source.encoding and "grid_mapping" not in place:
             result.encoding["grid_mapping"] = source.encoding["grid_mapping"]
