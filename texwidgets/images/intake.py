@@ -163,7 +163,7 @@ def _unpack(image: Any, name: str) -> Pixels:
         image, dims, has_channels = _order_dims(source, name)
     values = _native(image, name)
     if source is None:
-        has_channels = _ends_in_channels(values.shape, name)
+        has_channels = ends_in_channels(values.shape, name)
     if values.ndim - has_channels not in (2, 3) or values.size == 0:
         raise ValueError(
             f"{name} has shape {values.shape}{', which is empty' if values.size == 0 else ''}: "
@@ -212,7 +212,8 @@ def _nodata_values(source: xr.DataArray | None, name: str) -> set[Any]:
     return found
 
 
-def _ends_in_channels(shape: tuple[int, ...], name: str) -> bool:
+def ends_in_channels(shape: tuple[int, ...], name: str) -> bool:
+    """Tell whether the last axis of an unlabelled array holds channels; refuse to guess where in doubt."""
     if len(shape) != 3 or 0 in shape or shape[-1] > 4:
         return False
     if shape[-1] == 2 or (shape[-1] > 2 and shape[0] in (3, 4)):
@@ -227,7 +228,7 @@ def _order_dims(image: xr.DataArray, name: str) -> tuple[Any, tuple[Hashable, ..
     """Return the data as ([z,] y, x[, channel]), the spatial dims, and whether channels follow."""
     dims = list(image.dims)
     channels = [dim for dim in dims if str(dim).lower() in CHANNEL_DIMS | BAND_DIMS][:1]
-    if not channels and dims == [f"dim_{i}" for i in range(3)] and _ends_in_channels(image.shape, name):
+    if not channels and dims == [f"dim_{i}" for i in range(3)] and ends_in_channels(image.shape, name):
         channels = dims[-1:]
     for dim in channels:
         if image.sizes[dim] not in ((1, 3) if str(dim).lower() in BAND_DIMS else (1, 2, 3, 4)):

@@ -1,0 +1,31 @@
+"""NumPy's own format."""
+
+import math
+import os
+from typing import BinaryIO
+
+import numpy as np
+import xarray as xr
+
+from ..intake import ends_in_channels
+from .common import Unreadable, check_size, labelled
+
+
+def read_npy(file: BinaryIO) -> xr.DataArray:
+    first_version = np.lib.format.read_magic(file) == (1, 0)
+    header = np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0
+    shape, _, dtype = header(file)
+    check_size(shape)
+    if dtype.kind not in "biuf" or not (len(shape) in (2, 3) or (len(shape) == 4 and shape[-1] in (3, 4))):
+        raise Unreadable(
+            f"holds an array of shape {shape} and type {dtype}, which is not an image: "
+            "save real numbers as (y, x), (y, x, 3) or (z, y, x)."
+        )
+    if file.tell() + math.prod(shape) * dtype.itemsize > file.seek(0, os.SEEK_END):
+        raise EOFError("it ends before its last pixel")
+    try:
+        volume = len(shape) > 2 and not ends_in_channels(shape, "its array")
+    except ValueError as doubt:
+        raise Unreadable(f"must be loaded with numpy.load, because {doubt}") from None
+    file.seek(0)
+    return labelled(np.load(file, allow_pickle=False), volume=volume)
