@@ -1,0 +1,114 @@
+"""Count pairs of grey codes: the co-occurrence matrix."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..images.pixels import Pixels
+from ..images.threads import kernel, plain, run_parallel, split
+from .blocks import Core, sum_blocks
+
+Encoder = Callable[[Pixels], np.ndarray]
+"""Turns a block's grey values into a new uint16 array of codes. What it gives invalid pixels is ignored."""
+
+PAIRS_PER_THREAD = 200_000
+"""Below this much work, waking another thread costs more than it saves."""
+
+
+def count_pairs(
+    pixels: Pixels, encode: Encoder, size: int, offsets: np.ndarray, *, label: str = "Counting pairs"
+) -> np.ndarray:
+    """Count the pairs of valid pixels by their codes, tile by tile or chunk by chunk.
+
+    Parameters
+    ----------
+    pixels
+        An image or a volume, in memory or Dask-backed.
+    encode
+        Gives each valid pixel a code below `size`.
+    offsets
+        Rows of (dx, dy), or (dx, dy, dz) for a volume. One that does not fit in the image has no pairs.
+    label
+        What the progress bar says.
+
+    Returns
+    -------
+    numpy.ndarray
+        Integers (offset, code at [y, x], code at [y + dy, x + dx]).
+
+    Examples
+    --------
+    >>> image = Pixels(np.array([[0, 0, 1], [0, 1, 1]]))
+    >>> count_pairs(image, lambda block: block.grey().astype(np.uint16), 2, np.array([(1, 0)]))
+    array([[[1, 2],
+            [0, 1]]])
+    """
+    steps = np.zeros((len(offsets), 3), np.int64)
+    steps[:, : pixels.ndim] = offsets
+    halo = np.minimum(np.abs(offsets).max(axis=0)[::-1], pixels.shape).tolist()
+
+    def count_block(block: Pixels, core: Core) -> np.ndarray:
+        codes = plain(encode(block), np.uint16)
+        if block.valid is not None:
+            _discard(codes.ravel(), plain(block.valid).ravel(), size)
+        codes = codes.reshape(-1, *codes.shape[-2:])
+        bounds = np.array([(0, 1), *((span.start, span.stop) for span in core)][-3:])
+        counts = np.empty((len(steps), size, size), np.int64)
+        parts = [slice(*part) for part in split(len(steps), least=PAIRS_PER_THREAD // codes.size)]
+        run_parallel(lambda part: _count(codes, bounds, steps[part], counts[part]), parts)
+        return counts
+
+    return sum_blocks(count_block, pixels, halo=halo, label=label)
+
+
+@kernel
+def _discard(codes: np.ndarray, valid: np.ndarray, size: int) -> None:
+    spare = np.uint16(size)
+    for i in range(codes.size):
+        code = codes[i]
+        codes[i] = code if valid[i] else spare
+
+
+@kernel
+def _count(codes: np.ndarray, bounds: np.ndarray, steps: np.ndarray, counts: np.ndarray) -> None:
+    """Count the pairs whose first pixel is within `bounds`. The code after the last marks an invalid pixel.
+
+    Neighbours often fall in one cell, and each increment would wait for the last. So four parts of a row
+    advance together, into two tables.
+    """
+    depth, height, width = codes.shape
+    size = counts.shape[1]
+    stride, one = np.uint32(size + 1), np.uint32(1)
+    even = np.empty((size + 1) * (size + 1), np.uint32)
+    odd = np.empty(even.size, np.uint32)
+    cells = np.empty(width, np.uint32)
+    for k in range(len(steps)):
+        dx, dy, dz = steps[k, 0], steps[k, 1], steps[k, 2]
+        for i in range(even.size):
+            even[i] = odd[i] = 0
+        left = max(bounds[2, 0], -dx)
+        length = max(min(bounds[2, 1], width - dx) - left, 0)
+        part = np.uint64(length // 4)
+        for z in range(max(bounds[0, 0], -dz), min(bounds[0, 1], depth - dz)):
+            for y in range(max(bounds[1, 0], -dy), min(bounds[1, 1], height - dy)):
+                first, second = codes[z, y, left:], codes[z + dz, y + dy, left + dx :]
+                for i in range(length):
+                    cells[i] = first[i] * stride + second[i]
+                for i in range(length // 4):
+                    j = np.uint64(i)
+                    a, b, c, d = (
+                        cells[j],
+                        cells[j + part],
+                        cells[j + part + part],
+                        cells[j + part + part + part],
+                    )
+                    even[a] += one
+                    odd[b] += one
+                    even[c] += one
+                    odd[d] += one
+                for i in range(length - length % 4, length):
+                    even[cells[i]] += one
+        for i in range(size):
+            row, some, others = counts[k, i], even[i * (size + 1) :], odd[i * (size + 1) :]
+            for column in range(size):
+                row[column] = some[column] + others[column]
