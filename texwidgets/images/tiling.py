@@ -21,17 +21,25 @@ Returns one array for each output, in the core's shape. The tile may have no val
 
 
 def map_tiles(
-    function: TileFunction, pixels: Pixels, dtypes: Sequence[DTypeLike], *, halo: int, label: str
+    function: TileFunction,
+    pixels: Pixels,
+    dtypes: Sequence[DTypeLike],
+    *,
+    halo: int,
+    label: str,
+    side: int = TILE,
 ) -> list[Any]:
     """Return one array of the image's shape for each of `dtypes`. A volume goes slice by slice.
 
     `function` must look no further than `halo` pixels; then the result does not depend on the tiling.
+    Slow work asks for a shorter `side`, so that progress shows and an interrupt is prompt.
     """
+    side = max(min(side, TILE), 4 * halo)
     if pixels.lazy:
-        return _map_chunks(function, pixels, dtypes, halo)
+        return _map_chunks(function, pixels, dtypes, halo, side)
     outputs = [np.empty(pixels.shape, dtype) for dtype in dtypes]
     whole = tuple(slice(0, size) for size in pixels.shape[-2:])
-    _fill(outputs, function, pixels, whole, (0, 0), halo, label)
+    _fill(outputs, function, pixels, whole, (0, 0), halo, side, label)
     return outputs
 
 
@@ -53,6 +61,7 @@ def _fill(
     area: Sequence[slice],
     origin: Sequence[int],
     halo: int,
+    side: int,
     label: str | None,
 ) -> None:
     def fill_tile(job: tuple[tuple[int, ...], Window]) -> None:
@@ -64,11 +73,13 @@ def _fill(
         for output, result in zip(outputs, results, strict=True):
             output[*z, rows, columns] = result
 
-    windows = tiles(area, side=max(TILE, 4 * halo), at_least=thread_count())
+    windows = tiles(area, side=side, at_least=thread_count())
     run_parallel(fill_tile, itertools.product(np.ndindex(pixels.shape[:-2]), windows), label=label)
 
 
-def _map_chunks(function: TileFunction, pixels: Pixels, dtypes: Sequence[DTypeLike], halo: int) -> list[Any]:
+def _map_chunks(
+    function: TileFunction, pixels: Pixels, dtypes: Sequence[DTypeLike], halo: int, side: int
+) -> list[Any]:
     import dask.array
     from dask.array.overlap import ensure_minimum_chunksize
 
@@ -90,7 +101,16 @@ def _map_chunks(function: TileFunction, pixels: Pixels, dtypes: Sequence[DTypeLi
         area = [slice(start - o, stop - o) for (start, stop), o in zip(spans, origin, strict=True)]
         result = np.empty(chunk.shape, record)
         with serial():
-            _fill([result[field] for field in record.names or ()], function, chunk, area, origin, halo, None)
+            _fill(
+                [result[field] for field in record.names or ()],
+                function,
+                chunk,
+                area,
+                origin,
+                halo,
+                side,
+                None,
+            )
         return result[..., area[0], area[1]]
 
     mapped = dask.array.map_blocks(

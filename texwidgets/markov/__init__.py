@@ -1,0 +1,15 @@
+"""Paget, Longstaff and Lovell: neighbourhoods, Parzen densities, the rank test, and synthesis."""
+
+from .field import MarkovField
+from .neighbourhoods import bandwidth_rule, neighbourhood
+from .ranktest import paget_map, rank_test, site_densities, window_densities
+
+__all__ = [
+    "MarkovField",
+    "bandwidth_rule",
+    "neighbourhood",
+    "paget_map",
+    "rank_test",
+    "site_densities",
+    "window_densities",
+]
