@@ -41,17 +41,17 @@ def as_pixels(image: Image, mask: Any = None, *, name: str = "image", lazy: bool
     return pixels
 
 
-def as_pixel_list(sample: Sample, *, name: str = "sample") -> list[Pixels]:
+def as_pixel_list(sample: Sample, *, name: str = "sample", lazy: bool = False) -> list[Pixels]:
     """Check one image or a list of them. A nested list of numbers is one image."""
     single = isinstance(sample, str | os.PathLike | Pixels) or not isinstance(sample, Iterable)
     if single or (hasattr(sample, "__array__") and getattr(sample, "dtype", None) != np.dtype(object)):
-        return [as_pixels(sample, name=name)]  # type: ignore[arg-type]
+        return [as_pixels(sample, name=name, lazy=lazy)]  # type: ignore[arg-type]
     items: list[Any] = list(sample)  # type: ignore[arg-type]
     if not items:
         raise ValueError(f"{name} is an empty list: give at least one image.")
     if isinstance(items[0], list | tuple) and np.ndim(items[0]) == 1:
         return [as_pixels(items, name=name)]
-    return [as_pixels(item, name=f"{name}[{i}]") for i, item in enumerate(items)]
+    return [as_pixels(item, name=f"{name}[{i}]", lazy=lazy) for i, item in enumerate(items)]
 
 
 def as_mask(mask: Any, pixels: Pixels, *, name: str = "mask") -> Any:

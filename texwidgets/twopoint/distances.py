@@ -1,19 +1,17 @@
 """The distance between two PDFs (G 3)."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from ..images.intake import Image, as_pixels
-from ..images.pixels import Pixels
-from ..images.threads import run_parallel
+from .comparison import estimate_images, measure_images, require_same, require_same_scale, shared_settings
 from .estimates import (
     PER_OFFSET,
     Estimate,
-    Spacing,
+    Settings,
     grey_dims,
     is_pdf,
     offset_dims,
@@ -21,12 +19,9 @@ from .estimates import (
     setting,
     spacing_of,
 )
-from .frequency import Quantized
-from .maxent import bases, fit_estimate, stack_planes
-from .offsets import OFFSET_DIMS, Offsets, OffsetSet, check_offsets
+from .maxent import bases, stack_planes
+from .offsets import OFFSET_DIMS, Offsets, check_offsets
 from .pdfs import moments_to_fit
-from .ranks import grey_range
-from .scales import GreyScale, check_levels, choose_scale, require_spread
 from .solver import second_moments
 
 
@@ -44,7 +39,8 @@ def distance(a: Any, b: Any, *, per_offset: bool = False, **options: Any) -> Any
         Keep the offsets apart. The squares of these distances add up to the square of the total.
     **options
         For two images, those of `two_point_pdf` (but `mask`: use NaN or masked arrays). Here `method` is
-        "maxent" by default, because between relative frequencies of small images G 3 is mostly counting noise.
+        "maxent" by default, because between relative frequencies of small images G 3 is mostly counting
+        noise.
 
     Returns
     -------
@@ -90,7 +86,7 @@ def pdf_pair(a: Any, b: Any, **options: Any) -> tuple[xr.DataArray, xr.DataArray
         )
     a = a if is_pdf(a) else _estimate_like(a, b, "a")
     b = b if is_pdf(b) else _estimate_like(b, a, "b")
-    require_comparable(a, b)
+    _require_comparable(a, b)
     return a, b
 
 
@@ -99,8 +95,8 @@ def noise_floor(pdf: xr.DataArray) -> xr.DataArray:
 
     This is the error of counting alone, as if pairs were drawn independently: for relative frequencies p over
     n pairs, ``levels * sqrt((1 - sum(p**2)) / n)``, less where equalisation spreads ties; for maximum entropy
-    G 26 with C the covariance of the polynomials over n. Neighbouring pairs are alike in most textures, so two
-    realisations are usually further apart than this. `TextureClass.sigma` measures how far.
+    G 26 with C the covariance of the polynomials over n. Neighbouring pairs are alike in most textures, so
+    two realisations are usually further apart than this. `TextureClass.sigma` measures how far.
 
     Examples
     --------
@@ -150,65 +146,16 @@ def distance_by_range(a: Any, b: Any, **options: Any) -> xr.Dataset:
     return (squares * within).sum(offset_dims(a)) ** 0.5
 
 
-def require_comparable(a: xr.DataArray, b: xr.DataArray, names: tuple[str, str] = ("a", "b")) -> None:
-    """Refuse two PDFs whose cells do not stand for the same things."""
-    both = " and ".join(names)
-
-    def require(what: str, first: Any, second: Any) -> None:
-        if first != second:
-            raise ValueError(
-                f"{both} have different {what} ({first} and {second}), so they cannot be compared: estimate "
-                "both with the same offsets, levels, equalize and value_range."
-            )
-
-    require("grey dims", grey_dims(a, names[0]), grey_dims(b, names[1]))
-    first, second = scale_of(a, names[0]), scale_of(b, names[1])
-    require("levels", first.levels, second.levels)
-    require("equalize settings", first.equalize, second.equalize)
-    require("grey scales", (first.low, first.high), (second.low, second.high))
-    spacing_of(a, names[0]).join(spacing_of(b, names[1]), both)
+def _require_comparable(a: xr.DataArray, b: xr.DataArray) -> None:
+    require_same("grey dims", grey_dims(a, "a"), grey_dims(b, "b"), "a and b")
+    require_same_scale(scale_of(a, "a"), scale_of(b, "b"), "a and b")
+    spacing_of(a, "a").join(spacing_of(b, "b"), "a and b")
     for dim in OFFSET_DIMS:
-        steps = [p.coords.variables[dim].values.tolist() if dim in p.coords else None for p in (a, b)]
-        require(f"offsets along {dim}", *steps)
+        first, second = (p.coords.variables[dim].values.tolist() if dim in p.coords else None for p in (a, b))
+        require_same(f"offsets along {dim}", first, second, "a and b")
 
 
-def estimate_images(
-    images: Sequence[Pixels], offsets: OffsetSet, scale: GreyScale, symmetric: bool, moments: int
-) -> list[Estimate]:
-    """Estimate the PDF of each image, by maximum entropy unless `moments` is 0."""
-
-    def estimate(pixels: Pixels) -> Estimate:
-        return fit_estimate(Quantized(pixels, scale).estimate(offsets, symmetric), moments)
-
-    if any(pixels.lazy for pixels in images):
-        return [estimate(pixels) for pixels in images]
-    return run_parallel(estimate, images, label="Estimating PDFs")
-
-
-def common_spacing(images: Sequence[Pixels]) -> Spacing:
-    """Return what is known of the pixel spacing of images that must be all planes or all volumes."""
-    spacing = Spacing()
-    for pixels in images:
-        both = f"{images[0].name} and {pixels.name}"
-        if pixels.ndim != images[0].ndim:
-            raise ValueError(f"{both} are an image and a volume: give only images, or only volumes.")
-        spacing = spacing.join(Spacing.of(pixels), both)
-    return spacing
-
-
-def require_like(pixels: Pixels, ndim: int, scale: GreyScale, spacing: Spacing, other: str) -> None:
-    """Refuse an image that cannot be estimated with the settings of an existing PDF, called `other`."""
-    if pixels.ndim != ndim:
-        kinds = {2: "an image", 3: "a volume"}
-        raise ValueError(
-            f"{pixels.name} is {kinds[pixels.ndim]} but {other} is of {kinds[ndim]}: give the same."
-        )
-    spacing.join(Spacing.of(pixels), f"{other} and {pixels.name}")
-    if not scale.cdf:
-        require_spread(pixels, scale, grey_range(pixels))
-
-
-def estimated_offsets(pdf: xr.DataArray) -> np.ndarray:
+def _estimated_offsets(pdf: xr.DataArray) -> np.ndarray:
     """Return the rows of (dx, dy[, dz]) at which a two-point PDF is not NaN."""
     dims = [dim for dim in OFFSET_DIMS if dim in pdf.coords]
     if not dims:
@@ -239,23 +186,20 @@ def _estimate_both(
         )
     moments = moments_to_fit(method, moments)
     images = [as_pixels(a, name="a", lazy=True), as_pixels(b, name="b", lazy=True)]
-    common_spacing(images)
-    chosen = check_offsets(offsets, images[0].ndim, check_levels(levels))
-    scale = choose_scale(images, levels, equalize, value_range)
-    return estimate_images(images, chosen, scale, symmetric, moments)
+    return estimate_images(
+        images, shared_settings(images, offsets, levels, equalize, value_range, symmetric, moments)
+    )
 
 
 def _estimate_like(image: Image, pdf: xr.DataArray, name: str) -> xr.DataArray:
     pixels = as_pixels(image, name=name, lazy=True)
-    scale, rows = scale_of(pdf), estimated_offsets(pdf)
+    scale, rows = scale_of(pdf), _estimated_offsets(pdf)
     if scale.equalize.startswith("reference"):
         raise ValueError(f"{name} is an image, and the PDF was equalised to a reference: give two PDFs.")
-    require_like(pixels, rows.shape[1], scale, spacing_of(pdf), "the PDF")
-    offsets = check_offsets(rows, pixels.ndim, scale.levels)
-    (estimate,) = estimate_images(
-        [pixels], offsets, scale, setting(pdf, "symmetric"), setting(pdf, "moments")
-    )
-    own = estimate.label().reindex({dim: pdf[dim].values for dim in offset_dims(pdf)})
+    offsets = check_offsets(rows, rows.shape[1], scale.levels)
+    settings = Settings(offsets, scale, spacing_of(pdf), setting(pdf, "symmetric"), setting(pdf, "moments"))
+    (own,) = measure_images([pixels], settings, "the PDF", Estimate.label)
+    own = own.reindex({dim: pdf[dim].values for dim in offset_dims(pdf)})
     return own.squeeze([dim for dim in offsets.dims if dim not in pdf.dims])
 
 

@@ -2,7 +2,8 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,18 @@ class Spacing:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class Settings:
+    """All that decides how an image becomes a two-point PDF. `moments` is 0 for relative frequencies."""
+
+    offsets: OffsetSet
+    scale: GreyScale
+    spacing: Spacing
+    symmetric: bool
+    moments: int
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate(Settings):
     """A two-point PDF at the distinct offsets.
 
     Attributes
@@ -65,8 +77,6 @@ class Estimate:
         (distinct offset, g1, g2), each offset of mean 1.
     pairs, noise, residual, iterations
         One number for each distinct offset; see `two_point_pdf`.
-    moments
-        0 for relative frequencies.
     """
 
     density: np.ndarray
@@ -74,11 +84,6 @@ class Estimate:
     noise: np.ndarray
     residual: np.ndarray
     iterations: np.ndarray
-    offsets: OffsetSet
-    scale: GreyScale
-    spacing: Spacing
-    symmetric: bool
-    moments: int = 0
 
     def squared_distances(self, density: np.ndarray) -> np.ndarray:
         """Return G 3 squared at each distinct offset, to another `density` of the same layout."""
@@ -88,6 +93,10 @@ class Estimate:
     def distance(self, other: "Estimate") -> float:
         """Return G 3 to an estimate with the same settings."""
         return math.sqrt(self.offsets.weights @ self.squared_distances(other.density))
+
+    def vector(self) -> np.ndarray:
+        """Return the PDF as a point in a space where G 3 is the Euclidean distance."""
+        return (self.density * (np.sqrt(self.offsets.weights) / self.scale.levels)[:, None, None]).ravel()
 
     def label(self) -> xr.DataArray:
         """Return the DataArray (g1, g2, dx, dy[, dz])."""
@@ -105,6 +114,17 @@ class Estimate:
                 values, np.nan if values.dtype.kind == "f" else 0
             )
         return pdf
+
+
+def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
+    """Return the mean of estimates with the same settings, each with equal weight."""
+    count, density, spacing = len(estimates), np.zeros(estimates[0].density.shape), Spacing()
+    for estimate in estimates:
+        density += estimate.density
+        spacing = spacing.join(estimate.spacing, "The images")
+    pairs = np.sum([estimate.pairs for estimate in estimates], axis=0)
+    noise = np.linalg.norm([estimate.noise for estimate in estimates], axis=0) / count
+    return replace(estimates[0], density=density / count, pairs=pairs, noise=noise, spacing=spacing)
 
 
 def setting_coords(scale: GreyScale, moments: int) -> dict[str, Any]:

@@ -75,7 +75,7 @@ class Quantized:
             noise *= np.sqrt((1 + 1 / levels) / 2)
         residual, iterations = np.zeros(len(steps)), np.zeros(len(steps), np.int64)
         return Estimate(
-            density, pairs, noise, residual, iterations, offsets, self.scale, self.spacing, symmetric
+            offsets, self.scale, self.spacing, symmetric, 0, density, pairs, noise, residual, iterations
         )
 
     def _share_out(self, counts: np.ndarray, *outputs: np.ndarray) -> None:

@@ -150,8 +150,8 @@ def moment_error(
 ) -> xr.DataArray:
     """Measure how well a fit to the first moments predicts the next ones (G 7, Fig. 2).
 
-    With k = moments - 1, the error is the sum over i from k + 1 to k + m + 1 of the squared difference between
-    the mean of g**i in the image and under the maximum-entropy density of orders 0 to k.
+    With k = moments - 1, the error is the sum over i from k + 1 to k + m + 1 of the squared difference
+    between the mean of g**i in the image and under the maximum-entropy density of orders 0 to k.
 
     Parameters
     ----------
@@ -203,10 +203,10 @@ def describe_fit(pdf: xr.DataArray) -> xr.Dataset:
     Returns
     -------
     xarray.Dataset
-        `moment` and `coefficient` over the orders (i, j), or (i) for a one-point PDF, and the PDF's other dims;
-        `residual`, `iterations` and `converged` (1, or 0 at an offset that was not estimated). Powers of g
-        are nearly dependent, so at high orders the coefficients are huge and cancel; the fit itself is made in
-        orthonormal polynomials.
+        `moment` and `coefficient` over the orders (i, j), or (i) for a one-point PDF, and the PDF's other
+        dims; `residual`, `iterations` and `converged` (1, or 0 at an offset that was not estimated). Powers
+        of g are nearly dependent, so at high orders the coefficients are huge and cancel; the fit itself is
+        made in orthonormal polynomials.
 
     Examples
     --------

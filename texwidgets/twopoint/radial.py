@@ -21,8 +21,8 @@ from .scales import GreyScale
 def radial_pdf(pdf: Any, *, bin_width: float | None = None, **options: Any) -> xr.DataArray:
     """Average a two-point PDF over direction, against physical distance.
 
-    Offsets of one length are pooled, each weighted by its number of pairs. A square of offsets of range n holds
-    every direction only up to the length n; beyond it, just the diagonals remain.
+    Offsets of one length are pooled, each weighted by its number of pairs. A square of offsets of range n
+    holds every direction only up to the length n; beyond it, just the diagonals remain.
 
     Parameters
     ----------

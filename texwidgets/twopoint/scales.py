@@ -51,8 +51,9 @@ class GreyScale:
 class Coding:
     """Groups of one image's grey values (codes), and how each code's pixels are shared among bins.
 
-    A code lies within one bin, or is one grey value whose quantiles span several. So counting codes and sharing
-    them out equals T C T' on the image's distinct values, with fewer than twice as many codes as bins.
+    A code lies within one bin, or is one grey value whose quantiles span several. So counting codes and
+    sharing them out equals T C T' on the image's distinct values, with fewer than twice as many codes as
+    bins.
 
     Attributes
     ----------

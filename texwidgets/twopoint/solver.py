@@ -1,7 +1,7 @@
 """Find the density of greatest entropy on a grid, given its moments (G 9 to 11).
 
-The density is exp(s), s = U' b V, where the rows of U and V are polynomials on the two axes. Both the exponent
-and the Hessian are separable, so a step is a few small matrix products.
+The density is exp(s), s = U' b V, where the rows of U and V are polynomials on the two axes. Both the
+exponent and the Hessian are separable, so a step is a few small matrix products.
 """
 
 import math
@@ -13,8 +13,10 @@ from ..images.threads import fast_kernel
 
 TOLERANCE = 1e-9
 """The largest error of a moment, in the orthonormal basis, at which a search stops."""
-NEWTON_STEPS = 40
-BARRIER_STEPS = 200
+NEWTON_STEPS = 30
+BARRIER_STEPS = 100
+TRACES = (1e-8, 5e-7)
+"""Shares of the uniform density that the barrier method tries in turn; no moment moves by more than that."""
 
 
 class Basis(NamedTuple):
@@ -35,8 +37,8 @@ def centres(levels: int) -> np.ndarray:
 def orthonormal_basis(marginal: np.ndarray, moments: int) -> Basis:
     """Return polynomials of the orders below `moments`, orthonormal under a marginal.
 
-    A trace of the uniform density keeps them defined where the marginal fills few bins. Orders from the number
-    of bins on add nothing, and are left out.
+    A trace of the uniform density keeps them defined where the marginal fills few bins. Orders from the
+    number of bins on add nothing, and are left out.
     """
     grey = centres(marginal.size)
     weights = marginal / marginal.sum() + 1e-6 / marginal.size
@@ -46,6 +48,11 @@ def orthonormal_basis(marginal: np.ndarray, moments: int) -> Basis:
         for _ in range(2):
             row -= (rows[:order] @ (weights * row)) @ rows[:order]
         rows[order] = row / math.sqrt(row @ (weights * row))
+    return make_basis(rows)
+
+
+def make_basis(rows: np.ndarray) -> Basis:
+    """Tabulate the products of polynomials, given a row each."""
     pairs = [(i, k) for i in range(len(rows)) for k in range(i + 1)]
     first, second = np.array(pairs).T
     pair = np.empty((len(rows), len(rows)), np.int64)
@@ -65,13 +72,16 @@ def solve(
 ) -> None:
     """Write into `density` the fit to each plane of `observed`, whose moments are `targets`.
 
-    Newton's method on the dual, from the coefficients `starts`, is quick where it works. It stalls where a step
-    wakes cells that held no mass, which its Hessian cannot see; a barrier method then takes over.
+    Newton's method on the dual, from the coefficients `starts`, is quick where it works. It stalls where a
+    step wakes cells that held no mass, which its Hessian cannot see; a barrier method then takes over.
     """
     for k in range(len(observed)):
         steps[k] = _newton(targets[k], starts[k], u, v, density[k])
-        if steps[k] == NEWTON_STEPS:
-            steps[k] += _barrier(observed[k], u, v, density[k])
+        for trace in TRACES if steps[k] == NEWTON_STEPS else ():
+            taken, converged = _barrier(observed[k], trace, u, v, density[k])
+            steps[k] += taken
+            if converged:
+                break
 
 
 def second_moments(weights: np.ndarray, u: Basis, v: Basis) -> np.ndarray:
@@ -81,54 +91,54 @@ def second_moments(weights: np.ndarray, u: Basis, v: Basis) -> np.ndarray:
     return matrix
 
 
-def _barrier(observed: np.ndarray, u: Basis, v: Basis, density: np.ndarray) -> int:
+def _barrier(observed: np.ndarray, trace: float, u: Basis, v: Basis, density: np.ndarray) -> tuple[int, bool]:
     """Run a primal-dual interior-point method: ln p = s + z, with p z driven to 0 in every cell.
 
     The density p is a variable of its own, kept positive, so no step can overflow; and a cell without mass
-    still weighs in the Hessian, by how close its exponent is to waking.
+    still weighs in the Hessian, by how close its exponent is to waking. A `trace` of the uniform density
+    joins the data, so that finite coefficients exist. Returns the steps taken, and whether they converged.
     """
 
     def moments_of(cells: np.ndarray) -> np.ndarray:
         return u.rows @ cells @ v.columns / cells.size
 
     def reach(values: np.ndarray, change: np.ndarray) -> float:
-        return 1 / max(1.0, -float((change / values).min()) / 0.99)
+        return 1 / max(1.0, -float((change / values).min()) / 0.9)
 
-    target = moments_of(observed)
-    p = 0.9 * observed + 0.1
+    target = moments_of(observed * (1 - trace) + trace)
+    p = observed + 1e-5
     z = 1 / p
     coefficients, best, least = np.zeros(target.shape), np.zeros(target.shape), math.inf
-    exponent = np.zeros(p.shape)
-    for step in range(BARRIER_STEPS):
-        gap = float(np.vdot(p, z)) / p.size
-        if gap < 1e-5:
-            _exponentiate(coefficients, u, v, density)
+    for step in range(BARRIER_STEPS):  # noqa: B007
+        gap = float((p * z).mean())
+        if gap < 1e-6:
+            _exponentiate(coefficients.copy(), u, v, density)
             error = np.abs(moments_of(density) - target).max()
             if error < least:
                 best, least = coefficients.copy(), error
-            if error < 10 * TOLERANCE or gap < 1e-13:
+            if error < 10 * TOLERANCE or gap < 1e-11:
                 break
         weights = p / (1 + z)
         factor = second_moments(weights, u, v)
         _factorize(factor)
-        slack, missing = exponent - np.log(p), target - moments_of(p)
+        slack, missing = u.columns @ coefficients @ v.rows - np.log(p), target - moments_of(p)
         aim: np.ndarray | float = 0.0
-        for _ in range(2):  # Mehrotra's predictor, then his corrector
+        for predicting in (True, False):  # Mehrotra's predictor, then his corrector
             pull = slack + aim
             change = missing - moments_of(weights * pull)
             _substitute(factor, change.ravel())
-            rise = u.columns @ change @ v.rows
-            growth = (rise + pull) / (1 + z)
+            growth = (u.columns @ change @ v.rows + pull) / (1 + z)
             dp, dz = p * growth, aim - z - z * growth
-            length = min(reach(p, dp), reach(z, dz))
-            shrink = float(np.vdot(p + length * dp, z + length * dz)) / p.size / gap
-            aim = (max(shrink**2, 0.01) * gap - length * dp * dz) / p
-        p += length * dp
-        z += length * dz
-        coefficients += length * change
-        exponent = u.columns @ coefficients @ v.rows
+            primal, dual = reach(p, dp), reach(z, dz)
+            if predicting:
+                length = min(primal, dual)
+                shrink = float(((p + length * dp) * (z + length * dz)).mean()) / gap
+                aim = (max(shrink**2, 0.01) * gap - dp * dz) / p
+        p += primal * dp
+        z += dual * dz
+        coefficients += dual * change
     _exponentiate(best, u, v, density)
-    return step
+    return step, least < 100 * TOLERANCE
 
 
 @fast_kernel
