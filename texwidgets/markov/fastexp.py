@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
 
-from .lanes import FUSABLE, constant, lanes
+from .lanes import FUSABLE
 
 _POLYNOMIAL = (0.009582853453, 0.055906427603, 0.240240986221, 0.693124193067, 1.0)  # 2**f, |f| <= 1/2
 _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest whole number in a float32's lowest bits
@@ -21,24 +21,22 @@ _LOG2_E = np.float32(math.log2(math.e))
 
 @intrinsic
 def fast_exp2(_: Any, power: Any) -> Any:
-    """Return 2**power, of a float32 or of lanes."""
+    """Return 2**power as a float32."""
 
     def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        (x,) = arguments
-        whole = ir.VectorType(ir.IntType(32), x.type.count) if power == lanes else ir.IntType(32)
-        lowest, rounder = constant(x.type, -125.0), constant(x.type, _ROUNDER)
-        x = builder.select(builder.fcmp_ordered(">", x, lowest), x, lowest)
-        rounded = builder.fadd(x, rounder, flags=FUSABLE)
-        fraction = builder.fsub(x, builder.fsub(rounded, rounder, flags=FUSABLE), flags=FUSABLE)
-        value = constant(x.type, _POLYNOMIAL[0])
+        (x,), real, whole = arguments, ir.FloatType(), ir.IntType(32)
+        x = builder.select(builder.fcmp_ordered(">", x, real(-125)), x, real(-125))
+        rounded = builder.fadd(x, real(_ROUNDER), flags=FUSABLE)
+        fraction = builder.fsub(x, builder.fsub(rounded, real(_ROUNDER), flags=FUSABLE), flags=FUSABLE)
+        value = real(_POLYNOMIAL[0])
         for coefficient in _POLYNOMIAL[1:]:
-            product = builder.fmul(value, fraction, flags=FUSABLE)
-            value = builder.fadd(product, constant(x.type, coefficient), flags=FUSABLE)
-        exponent = builder.shl(builder.bitcast(rounded, whole), constant(whole, 23))
-        return builder.bitcast(builder.add(builder.bitcast(value, whole), exponent), x.type)
+            value = builder.fadd(
+                builder.fmul(value, fraction, flags=FUSABLE), real(coefficient), flags=FUSABLE
+            )
+        exponent = builder.shl(builder.bitcast(rounded, whole), whole(23))
+        return builder.bitcast(builder.add(builder.bitcast(value, whole), exponent), real)
 
-    kind = lanes if power == lanes else types.float32
-    return kind(kind), build
+    return types.float32(types.float32), build
 
 
 @register_jitable(inline="always")

@@ -4,9 +4,11 @@ Left to itself, the compiler keeps such a block in memory between the steps of a
 know. These operations are portable: it splits them into whatever instructions the processor has.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
@@ -31,9 +33,11 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-def constant(kind: Any, value: float) -> Any:
-    """Return `value` as a constant of an LLVM type, in every lane if that is a vector."""
-    return ir.Constant(kind, [value] * kind.count if isinstance(kind, ir.VectorType) else value)
+def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """Return float32 zeros that start on a cache line, so that no load of lanes straddles two."""
+    room = np.zeros(math.prod(shape) + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + math.prod(shape)].reshape(shape)
 
 
 @intrinsic
@@ -41,66 +45,71 @@ def load(_: Any, array: Any, start: Any) -> Any:
     """Return WIDTH values of a contiguous float32 array, from the flat index `start`."""
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        first = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
-        return builder.load(builder.bitcast(first, _VECTOR.as_pointer()), align=4, typ=_VECTOR)
+        return builder.load(_address(context, builder, array, arguments), align=4, typ=_VECTOR)
 
-    return (lanes(array, types.intp), build) if (array.dtype, array.layout) == (types.float32, "C") else None
+    return (lanes(array, types.intp), build) if _holds_lanes(array) else None
 
 
 @intrinsic
-def add(_: Any, block: Any, number: Any) -> Any:
-    """Return ``block + number``."""
+def store(_: Any, array: Any, start: Any, block: Any) -> Any:
+    """Write lanes where `load` would read them."""
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, array, arguments), align=4)
+
+    return (types.none(array, types.intp, lanes), build) if _holds_lanes(array) else None
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """Return a number in every lane."""
 
     def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.fadd(arguments[0], _spread(builder, arguments[1]), flags=FUSABLE)
+        first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, _indices([0] * WIDTH))
 
-    return lanes(lanes, types.float32), build
-
-
-@intrinsic
-def add_product(_: Any, block: Any, number: Any, other: Any) -> Any:
-    """Return ``block + number * other``."""
-
-    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        product = builder.fmul(_spread(builder, arguments[1]), arguments[2], flags=FUSABLE)
-        return builder.fadd(arguments[0], product, flags=FUSABLE)
-
-    return lanes(lanes, types.float32, lanes), build
-
-
-@intrinsic
-def total(_: Any, block: Any) -> Any:
-    """Return the sum of the lanes, always added in the same order."""
-    return types.float32(lanes), _fold(lambda builder, a, b: builder.fadd(a, b, flags=FUSABLE))
+    return lanes(types.float32), build
 
 
 @intrinsic
 def largest(_: Any, block: Any) -> Any:
     """Return the largest of the lanes."""
-    return types.float32(lanes), _fold(
-        lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
-    )
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        (rest,) = arguments
+        while (half := rest.type.count // 2) > 0:
+            halves = (builder.shuffle_vector(rest, rest, _indices(range(i, i + half))) for i in (0, half))
+            rest = _larger(builder, *halves)
+        return builder.extract_element(rest, ir.IntType(32)(0))
+
+    return types.float32(lanes), build
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
 def _indices(values: Any) -> Any:
     return ir.Constant(ir.VectorType(ir.IntType(32), len(values)), list(values))
 
 
-def _spread(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _indices([0] * WIDTH))
+def _lanewise(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    @intrinsic
+    def operation(_: Any, a: Any, b: Any) -> Any:
+        return lanes(lanes, lanes), lambda _context, builder, _signature, pair: combine(builder, *pair)
+
+    return operation
 
 
-def _fold(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
-    """Return code that combines one half of the lanes with the other until one is left."""
+add = _lanewise(lambda builder, a, b: builder.fadd(a, b, flags=FUSABLE))
+multiply = _lanewise(lambda builder, a, b: builder.fmul(a, b, flags=FUSABLE))
+maximum = _lanewise(_larger)
 
-    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        (block,) = arguments
-        while (half := block.type.count // 2) > 0:
-            low, high = (
-                builder.shuffle_vector(block, block, _indices(range(i, i + half))) for i in (0, half)
-            )
-            block = combine(builder, low, high)
-        return builder.extract_element(block, ir.IntType(32)(0))
 
-    return build
+def _holds_lanes(array: Any) -> bool:
+    return (array.dtype, array.layout) == (types.float32, "C")
+
+
+def _address(context: Any, builder: Any, array: Any, arguments: Any) -> Any:
+    first = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+    return builder.bitcast(first, _VECTOR.as_pointer())

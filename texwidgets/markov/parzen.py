@@ -13,13 +13,14 @@ import math
 
 import numpy as np
 
-from ..images.threads import kernel, run_parallel, split
+from ..images.threads import fast_kernel, kernel, run_parallel, split
 from .fastexp import fast_exp2
-from .lanes import WIDTH, add, add_product, largest, load, total
+from .lanes import WIDTH, add, aligned_zeros, largest, load, maximum, multiply, spread, store
 
 TOLERANCE = 1e-4
 """The terms that are passed over add up to less than this part of the sum."""
 
+_BLOCK = 4 * WIDTH
 _GROUP = 64  # sites that visit a block in turn, while it is in the fastest cache
 _PRODUCTS_A_TASK = 2**27
 _FLOAT32_ROOM = 3000.0  # exponents' parts up to this over sqrt(d) leave an error below about 2e-4
@@ -41,9 +42,9 @@ class ParzenSum:
         self._own_sites = np.arange(self.n) * self.d, np.arange(self.d)
         keys = _project(self._vectors, *self._own_sites, self._direction)
         ranked = np.argsort(keys)
-        capacity = -(-self.n // WIDTH)
-        exact = np.zeros((capacity, self.d + 1, WIDTH))
-        rough = _aligned(exact.shape)
+        capacity = -(-self.n // _BLOCK)
+        exact = np.zeros((capacity, self.d + 1, _BLOCK))
+        rough = aligned_zeros(exact.shape)
         norms = np.zeros(capacity)
         firsts = _pack(self._vectors, ranked, exact, rough, norms)
         self._blocks = (keys[firsts], rough, exact, norms)
@@ -87,13 +88,6 @@ class ParzenSum:
         return sums * math.log(2) - np.where(own, math.log(self.n - 1), math.log(self.n)) - self._log_volume
 
 
-def _aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """Return float32 zeros that start on a cache line, so that no load of lanes straddles two."""
-    room = np.zeros(math.prod(shape) + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start + math.prod(shape)].reshape(shape)
-
-
 @kernel
 def _project(values: np.ndarray, sites: np.ndarray, offsets: np.ndarray, direction: np.ndarray) -> np.ndarray:
     keys = np.empty(len(sites))
@@ -123,7 +117,7 @@ def _pack(
             k += 1
         if same:
             continue
-        block, lane, norm = distinct // WIDTH, distinct % WIDTH, 0.0
+        block, lane, norm = distinct // _BLOCK, distinct % _BLOCK, 0.0
         for k in range(d):
             value = vectors[ranked[start] * d + k]
             exact[block, k, lane] = rough[block, k, lane] = value
@@ -133,9 +127,35 @@ def _pack(
         norms[block] = max(norms[block], norm)
         firsts[distinct] = ranked[start]
         distinct, start = distinct + 1, i
-    for lane in range((distinct - 1) % WIDTH + 1, WIDTH):
-        exact[distinct // WIDTH, d, lane], rough[distinct // WIDTH, d, lane] = _NOTHING, -3e38
+    for lane in range((distinct - 1) % _BLOCK + 1, _BLOCK):
+        exact[distinct // _BLOCK, d, lane], rough[distinct // _BLOCK, d, lane] = _NOTHING, -3e38
     return firsts[:distinct]
+
+
+@kernel
+def dot_products(vectors: np.ndarray, i: int, rough: np.ndarray, block: int, out: np.ndarray) -> float:
+    """Put ``[*vectors[i], 1] @ rough[block]`` in `out`, and return the largest."""
+    d = vectors.shape[1]
+    for part in range(0, _BLOCK, WIDTH):
+        start = block * (d + 1) * _BLOCK + part
+        products = load(rough, start + d * _BLOCK)
+        for k in range(d):
+            products = add(
+                products, multiply(spread(vectors[np.uintp(i), k]), load(rough, start + k * _BLOCK))
+            )
+        store(out, part, products)
+    peaks = load(out, 0)
+    for part in range(WIDTH, _BLOCK, WIDTH):
+        peaks = maximum(peaks, load(out, part))
+    return largest(peaks)
+
+
+@fast_kernel
+def _sum_of_powers(exponents: np.ndarray, shift: float) -> float:
+    total = np.float32(0)
+    for j in range(_BLOCK):
+        total += fast_exp2(exponents[j] + shift)
+    return total
 
 
 @kernel
@@ -151,20 +171,20 @@ def _exact_exponents(
 ) -> float:
     """Return a block's largest exponent, and put each one's difference from it in `narrow`."""
     d = len(offsets)
-    for lane in range(WIDTH):
+    for lane in range(_BLOCK):
         wide[lane] = 0.0
     for k in range(d):
         value = values[site + offsets[k]]
-        for lane in range(WIDTH):
+        for lane in range(_BLOCK):
             wide[lane] -= 0.5 * (value - exact[block, k, lane]) ** 2
     if left_out >= 0 and wide[left_out] == 0:
         twins = np.rint(2.0 ** exact[block, d, left_out]) - 1
         wide[left_out] = math.log2(twins) - exact[block, d, left_out] if twins else _NOTHING
     top = _NOTHING
-    for lane in range(WIDTH):
+    for lane in range(_BLOCK):
         wide[lane] += exact[block, d, lane]
         top = wide[lane] if wide[lane] > top else top
-    for lane in range(WIDTH):
+    for lane in range(_BLOCK):
         narrow[lane] = wide[lane] - top
     return top
 
@@ -184,10 +204,10 @@ def _log2_sums(
     margin: float,
 ) -> np.ndarray:
     """Return log2 of each site's sum. Sites come sorted by key; `homes` is their place in `sample_keys`."""
-    d, blocks = len(offsets), (len(sample_keys) + WIDTH - 1) // WIDTH
+    d, blocks = len(offsets), (len(sample_keys) + _BLOCK - 1) // _BLOCK
     room = _FLOAT32_ROOM / math.sqrt(d)
     result = np.empty(len(sites))
-    vectors, wide, narrow = np.empty((_GROUP, d), np.float32), np.empty(WIDTH), np.empty(WIDTH, np.float32)
+    vectors, wide, narrow = np.empty((_GROUP, d), np.float32), np.empty(_BLOCK), np.empty(_BLOCK, np.float32)
     # A site's sum so far is sums * 2**shifts, and its largest term is 2**tops.
     state = np.empty((4, _GROUP))
     squares, tops, shifts, sums = state[0], state[1], state[2], state[3]
@@ -200,40 +220,35 @@ def _log2_sums(
                 vectors[i, k] = value
                 squares[i] += value * value / 2
         for step in (1, -1):
-            block = homes[first] // WIDTH if step > 0 else homes[first + count - 1] // WIDTH - 1
+            block = homes[first] // _BLOCK if step > 0 else homes[first + count - 1] // _BLOCK - 1
             wanted = True
             while wanted and 0 <= block < blocks:
                 wanted = False
-                edge = sample_keys[block * WIDTH if step > 0 else block * WIDTH + WIDTH - 1]
-                start = block * (d + 1) * WIDTH
+                edge = sample_keys[block * _BLOCK if step > 0 else block * _BLOCK + _BLOCK - 1]
                 for i in range(count):
                     j, top = np.uintp(first + i), tops[i]
-                    home = homes[j] // WIDTH
+                    home = homes[j] // _BLOCK
                     if (block < home) == (step > 0):  # its turn has not come
                         wanted = True
                         continue
                     if block != home and (edge - keys[j]) ** 2 / 2 > margin - top:
                         continue
                     wanted = True
-                    powers = load(rough, start + d * WIDTH)
-                    for k in range(d):
-                        powers = add_product(powers, vectors[i, k], load(rough, start + k * WIDTH))
                     base, size = -squares[i], squares[i] + norms[block]
-                    peak = largest(powers) + base
+                    peak = dot_products(vectors, i, rough, block, narrow) + base
                     leave_out = block == home and own[j]
                     if size > room or leave_out:
                         if size < 1e30 and peak + size * d * 2e-7 < top - margin:
                             continue
-                        lane = homes[j] % WIDTH if leave_out else -1
+                        lane = homes[j] % _BLOCK if leave_out else -1
                         peak = base = _exact_exponents(
                             values, sites[j], offsets, exact, block, lane, wide, narrow
                         )
-                        powers = load(narrow, 0)
                     tops[i] = max(top, peak)
                     if peak > shifts[i] + 60:
                         sums[i] *= fast_exp2(shifts[i] - peak)
                         shifts[i] = peak
-                    sums[i] += total(fast_exp2(add(powers, base - shifts[i])))
+                    sums[i] += _sum_of_powers(narrow, np.float32(base - shifts[i]))
                 block += step
         for i in range(count):
             result[first + i] = shifts[i] + math.log2(sums[i])
