@@ -23,7 +23,7 @@ pixel. Returns a new array or list: results are joined by ``+``, in any order.""
 def sum_blocks(
     function: BlockFunction, pixels: Pixels, *, halo: Sequence[int] | None = None, label: str
 ) -> Any:
-    """Return the sum of `function` over blocks that hold each pixel once, with `halo` more along each axis."""
+    """Add up `function` over blocks that hold each pixel once, with `halo` more along each axis."""
     halo = halo or [0] * pixels.ndim
     if pixels.lazy:
         return _sum_chunks(function, pixels, halo)

@@ -22,7 +22,7 @@ from .estimates import (
 from .maxent import bases, stack_planes
 from .offsets import OFFSET_DIMS, Offsets, check_offsets
 from .pdfs import moments_to_fit
-from .solver import second_moments
+from .polynomials import second_moments
 
 
 def distance(a: Any, b: Any, *, per_offset: bool = False, **options: Any) -> Any:
@@ -219,7 +219,7 @@ def _squared_distances(a: xr.DataArray, b: xr.DataArray) -> xr.DataArray:
         gaps = [np.isnan(values[index][(..., *[0] * len(grey))]) for values in (first, second)]
         if gaps[0].all() or (gaps[0] != gaps[1]).any():
             raise ValueError(
-                "a and b were not estimated at the same offsets, or at none (as at (0, 0)): give both the same."
+                "a and b were estimated at different offsets, or hold only NaN: give both the same offsets."
             )
     return xr.DataArray(squares, _shared_coords(a, b), order[: -len(grey)])
 

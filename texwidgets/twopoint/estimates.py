@@ -13,8 +13,8 @@ from ..images.equalization import TARGETS
 from ..images.pixels import Pixels
 from ..images.threads import kernel
 from .offsets import OFFSET_DIMS, OffsetSet
+from .polynomials import centres
 from .scales import GreyScale, named_scale
-from .solver import centres
 
 GREY_DIMS = ("g1", "g2")
 SPACINGS = ("spacing_x", "spacing_y", "spacing_z")

@@ -14,8 +14,8 @@ from ..images.threads import fast_kernel, run_parallel, split
 from .counts import count_pairs
 from .estimates import Estimate, Spacing, setting_coords
 from .offsets import Offsets, OffsetSet, check_offsets
+from .polynomials import centres
 from .scales import GreyScale, choose_scale, code_image
-from .solver import centres
 
 TABLE_CELLS = 2**22
 """The most counts that one pass over an image fills; further offsets take another pass."""
@@ -103,7 +103,7 @@ class Quantized:
         if not found.all():
             offset = tuple(offsets.wanted[np.flatnonzero(~found[offsets.source])[-1]].tolist())
             raise ValueError(
-                f"{self._pixels.name}, of shape {self.shape}, is too small: it has no pair of valid pixels at "
+                f"{self._pixels.name}, of shape {self.shape}, is too small: no two valid pixels lie at "
                 f"the offset ({', '.join(offsets.dims)}) = {offset}. Give shorter offsets or a larger region."
             )
 

@@ -11,7 +11,8 @@ from ..images.checks import check_integer
 from ..images.threads import plain, run_parallel, split
 from .estimates import Estimate, grey_dims, offset_dims
 from .offsets import OFFSET_DIMS
-from .solver import Basis, centres, orthonormal_basis, solve
+from .polynomials import Basis, centres, orthonormal_basis
+from .solver import solve
 
 MAX_MOMENTS = 12
 MAX_RESIDUAL = 1e-6
@@ -106,7 +107,7 @@ def fit_planes(observed: np.ndarray, moments: int) -> tuple[np.ndarray, np.ndarr
     if not residual.max() < MAX_RESIDUAL:
         raise NoDensityError(
             f"moments={moments} gave no maximum-entropy density: the closest fit misses a moment by "
-            f"{residual.max():.1e}, as the pairs lie almost on a curve. Give fewer moments, or method='frequency'."
+            f"{residual.max():.1e}. Give fewer moments, or method='frequency'."
         )
     return density, residual, iterations
 
@@ -175,7 +176,7 @@ def _require_density(marginal: np.ndarray, moments: int) -> None:
     if roots < moments and (np.diff(filled) > 1).all():
         fewer = f"at most {roots} moments, " if roots > 1 else ""
         raise NoDensityError(
-            f"No maximum-entropy density exists at moments={moments}: the image has only {filled.size} distinct "
-            f"grey levels, and only spikes at those levels have their moments. Give {fewer}method='frequency', "
-            "or equalize the image."
+            f"No maximum-entropy density exists at moments={moments}: the image has only {filled.size} "
+            f"distinct grey levels, and only spikes at those levels have their moments. Give {fewer}"
+            "method='frequency', or equalize the image."
         )

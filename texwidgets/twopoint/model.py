@@ -126,7 +126,7 @@ class GoonModel:
     def _known_laws(self, purpose: str) -> list[DistanceLaw]:
         if None in self.laws:
             raise ValueError(
-                f"Class number {self.laws.index(None)} (from 0) has one image, or identical ones, so it has no "
+                f"Class number {self.laws.index(None)} (from 0) has one image, or identical ones, so no "
                 f"spread, which {purpose} needs: give every class two or more different images."
             )
         return [law for law in self.laws if law is not None]

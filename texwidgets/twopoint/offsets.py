@@ -77,7 +77,7 @@ def check_offsets(offsets: Offsets, ndim: int, levels: int) -> OffsetSet:
         size = np.prod([len(set(column)) for column in zip(*rows, strict=True)], dtype=object)
     if size * levels**2 > MAX_CELLS:
         raise ValueError(
-            f"offsets span a grid of {size:,} PDFs of {levels} x {levels} levels, {size * levels**2:,} values; "
+            f"offsets span {size:,} PDFs of {levels} x {levels} levels, {size * levels**2:,} values; "
             f"the limit is {MAX_CELLS:,} (1 GB). Give fewer levels or offsets."
         )
     return _square(int(offsets), ndim) if isinstance(offsets, numbers.Integral) else offset_set(rows)

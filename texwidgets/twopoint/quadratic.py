@@ -5,7 +5,7 @@ import xarray as xr
 
 from .estimates import Estimate
 from .maxent import bases, powers, raw_moments, stack_planes
-from .solver import make_basis, second_moments
+from .polynomials import make_basis, second_moments
 
 
 class QuadraticForm:

@@ -192,7 +192,7 @@ def _cell(value: float, origin: float, density: float) -> np.uint32:
 
 @kernel
 def _search(values: np.ndarray, limits: np.ndarray, codes: np.ndarray) -> None:
-    """Count the limits at or below each value. Most values fall in a cell of the table that holds no limit."""
+    """Count the limits at or below each value. Most fall in a cell of the table that holds no limit."""
     origin = np.float64(limits[0])
     density = (GUESSES - 3) / max(np.float64(limits[-1]) - origin, 1e-300)
     before = np.zeros(GUESSES + 1, np.int32)
