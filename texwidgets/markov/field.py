@@ -2,16 +2,17 @@
 
 import functools
 import math
+import secrets
 from typing import Any, Self
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ..images.checks import check_positive, refuse
+from ..images.checks import check_integer, check_positive, refuse
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast
 from ..images.pixels import Pixels
-from . import conditional
+from . import conditional, synthesis
 from .densities import map_log_density, map_window_product
 from .neighbourhoods import as_plane, bandwidth_rule, neighbourhood, reach, site_vectors, whole_sites
 from .parzen import ParzenSum
@@ -198,6 +199,43 @@ class MarkovField:
             raise refuse("(dx, dy)", (dx, dy), f"give a neighbour, with 0 < dx**2 + dy**2 <= {self.order}")
         column = self._offsets.tolist().index([dy, dx]) + 1
         return conditional.pair_frequency(self._vectors(), column, self.bandwidth, method, levels)
+
+    def synthesize(self, shape: int | tuple[int, int], *, seed: int | None = None) -> xr.DataArray:
+        """Draw a new image of the texture: the paper's test of whether a model has captured it.
+
+        From noise on a coarse grid down to single pixels, every pixel is drawn several times from the local
+        conditional density (P 1, 4): it takes the value of one of the sample's sites, picked by how near that
+        site's neighbours are to its own. No patch is pasted. Try order 8.
+
+        The window of P 6 would blur the texture into noise, so each draw uses one far narrower, which grows
+        with the distance to the nearest site, and in proportion to `bandwidth`. Near neighbours weigh more,
+        and kinds of site that are drawn more often than the sample has them are held back.
+
+        Parameters
+        ----------
+        shape
+            (height, width), or one side of a square; at most 2**24 pixels.
+        seed
+            The same seed gives the same image. By default a fresh one, which the result's attributes keep.
+
+        Examples
+        --------
+        >>> stripes = np.tile([0, 0, 9, 9], (16, 4))
+        >>> drawn = MarkovField(stripes, order=8).synthesize((4, 6), seed=0)
+        >>> drawn.shape, np.unique(drawn).tolist()
+        ((4, 6), [0, 9])
+        """
+        sides: Any = shape if np.iterable(shape) else (shape, shape)
+        if len(sides) != 2:
+            raise refuse("shape", shape, "give (height, width)")
+        height, width = (check_integer("shape", side, 1, 2**16) for side in sides)
+        if height * width > synthesis.MAX_PIXELS:
+            raise refuse("shape", shape, f"the limit is {synthesis.MAX_PIXELS:,} pixels, or 4096 x 4096")
+        seed = secrets.randbits(31) if seed is None else check_integer("seed", seed, 0, 2**63 - 1)
+        rng, widening = np.random.default_rng(seed), min(self.bandwidth / self.rule_bandwidth, 1e6)
+        values = synthesis.synthesize(self.planes, self.order, (height, width), rng, widening)
+        attrs = self._settings() | {"seed": seed}
+        return xr.DataArray(values.astype(self._dtype), dims=("y", "x"), name="synthesis", attrs=attrs)
 
     def to_dataset(self) -> xr.Dataset:
         """Return the sample and the settings, from which `from_dataset` makes the same field."""

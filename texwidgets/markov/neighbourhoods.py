@@ -59,15 +59,18 @@ def site_offsets(order: int) -> np.ndarray:
     return np.vstack([[0, 0], neighbourhood(order)])
 
 
-def whole_sites(valid: np.ndarray, order: int) -> np.ndarray:
-    """Return which pixels of a plane are valid and have every neighbour inside it and valid."""
-    radius = reach(order)
+def whole_sites(valid: np.ndarray, order: int, *, step: int = 1) -> np.ndarray:
+    """Return which pixels of a plane are valid and have every neighbour inside it and valid.
+
+    A `step` spreads the neighbours that many times further out.
+    """
+    radius = reach(order) * step
     height, width = (size - 2 * radius for size in valid.shape)
     sites = np.zeros(valid.shape, bool)
     if height > 0 and width > 0:
         inner = sites[radius:-radius, radius:-radius]
         inner[:] = True
-        for top, left in () if valid.all() else site_offsets(order) + radius:
+        for top, left in () if valid.all() else site_offsets(order) * step + radius:
             inner &= valid[top : top + height, left : left + width]
     return sites
 

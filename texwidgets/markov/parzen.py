@@ -20,8 +20,8 @@ from .lanes import WIDTH, add, aligned_zeros, largest, load, maximum, multiply, 
 TOLERANCE = 1e-4
 """The terms that are passed over add up to less than this part of the sum."""
 
-_BLOCK = 4 * WIDTH
-_GROUP = 64  # sites that visit a block in turn, while it is in the fastest cache
+BLOCK = 4 * WIDTH
+GROUP = 64  # sites that visit a block in turn, while it is in the fastest cache
 _PRODUCTS_A_TASK = 2**27
 _FLOAT32_ROOM = 3000.0  # exponents' parts up to this over sqrt(d) leave an error below about 2e-4
 _FAR = 1e150  # scaled values are clipped here, where their squares still fit in float64
@@ -42,8 +42,8 @@ class ParzenSum:
         self._own_sites = np.arange(self.n) * self.d, np.arange(self.d)
         keys = _project(self._vectors, *self._own_sites, self._direction)
         ranked = np.argsort(keys)
-        capacity = -(-self.n // _BLOCK)
-        exact = np.zeros((capacity, self.d + 1, _BLOCK))
+        capacity = -(-self.n // BLOCK)
+        exact = np.zeros((capacity, self.d + 1, BLOCK))
         rough = aligned_zeros(exact.shape)
         norms = np.zeros(capacity)
         firsts = _pack(self._vectors, ranked, exact, rough, norms)
@@ -83,7 +83,7 @@ class ParzenSum:
             queries = (sites[chosen], keys[chosen], homes[slice(*span)], own[chosen])
             sums[chosen] = _log2_sums(values, offsets, *queries, *self._blocks, margin)
 
-        most = max(_GROUP, _PRODUCTS_A_TASK // (self.n * self.d))
+        most = max(GROUP, _PRODUCTS_A_TASK // (self.n * self.d))
         run_parallel(sum_part, split(len(sites), least=most // 4, most=most), label="Parzen sums")
         return sums * math.log(2) - np.where(own, math.log(self.n - 1), math.log(self.n)) - self._log_volume
 
@@ -117,7 +117,7 @@ def _pack(
             k += 1
         if same:
             continue
-        block, lane, norm = distinct // _BLOCK, distinct % _BLOCK, 0.0
+        block, lane, norm = distinct // BLOCK, distinct % BLOCK, 0.0
         for k in range(d):
             value = vectors[ranked[start] * d + k]
             exact[block, k, lane] = rough[block, k, lane] = value
@@ -127,8 +127,8 @@ def _pack(
         norms[block] = max(norms[block], norm)
         firsts[distinct] = ranked[start]
         distinct, start = distinct + 1, i
-    for lane in range((distinct - 1) % _BLOCK + 1, _BLOCK):
-        exact[distinct // _BLOCK, d, lane], rough[distinct // _BLOCK, d, lane] = _NOTHING, -3e38
+    for lane in range((distinct - 1) % BLOCK + 1, BLOCK):
+        exact[distinct // BLOCK, d, lane], rough[distinct // BLOCK, d, lane] = _NOTHING, -3e38
     return firsts[:distinct]
 
 
@@ -136,16 +136,16 @@ def _pack(
 def dot_products(vectors: np.ndarray, i: int, rough: np.ndarray, block: int, out: np.ndarray) -> float:
     """Put ``[*vectors[i], 1] @ rough[block]`` in `out`, and return the largest."""
     d = vectors.shape[1]
-    for part in range(0, _BLOCK, WIDTH):
-        start = block * (d + 1) * _BLOCK + part
-        products = load(rough, start + d * _BLOCK)
+    for part in range(0, BLOCK, WIDTH):
+        start = block * (d + 1) * BLOCK + part
+        products = load(rough, start + d * BLOCK)
         for k in range(d):
             products = add(
-                products, multiply(spread(vectors[np.uintp(i), k]), load(rough, start + k * _BLOCK))
+                products, multiply(spread(vectors[np.uintp(i), k]), load(rough, start + k * BLOCK))
             )
         store(out, part, products)
     peaks = load(out, 0)
-    for part in range(WIDTH, _BLOCK, WIDTH):
+    for part in range(WIDTH, BLOCK, WIDTH):
         peaks = maximum(peaks, load(out, part))
     return largest(peaks)
 
@@ -153,7 +153,7 @@ def dot_products(vectors: np.ndarray, i: int, rough: np.ndarray, block: int, out
 @fast_kernel
 def _sum_of_powers(exponents: np.ndarray, shift: float) -> float:
     total = np.float32(0)
-    for j in range(_BLOCK):
+    for j in range(BLOCK):
         total += fast_exp2(exponents[j] + shift)
     return total
 
@@ -171,20 +171,20 @@ def _exact_exponents(
 ) -> float:
     """Return a block's largest exponent, and put each one's difference from it in `narrow`."""
     d = len(offsets)
-    for lane in range(_BLOCK):
+    for lane in range(BLOCK):
         wide[lane] = 0.0
     for k in range(d):
         value = values[site + offsets[k]]
-        for lane in range(_BLOCK):
+        for lane in range(BLOCK):
             wide[lane] -= 0.5 * (value - exact[block, k, lane]) ** 2
     if left_out >= 0 and wide[left_out] == 0:
         twins = np.rint(2.0 ** exact[block, d, left_out]) - 1
         wide[left_out] = math.log2(twins) - exact[block, d, left_out] if twins else _NOTHING
     top = _NOTHING
-    for lane in range(_BLOCK):
+    for lane in range(BLOCK):
         wide[lane] += exact[block, d, lane]
         top = wide[lane] if wide[lane] > top else top
-    for lane in range(_BLOCK):
+    for lane in range(BLOCK):
         narrow[lane] = wide[lane] - top
     return top
 
@@ -204,15 +204,15 @@ def _log2_sums(
     margin: float,
 ) -> np.ndarray:
     """Return log2 of each site's sum. Sites come sorted by key; `homes` is their place in `sample_keys`."""
-    d, blocks = len(offsets), (len(sample_keys) + _BLOCK - 1) // _BLOCK
+    d, blocks = len(offsets), (len(sample_keys) + BLOCK - 1) // BLOCK
     room = _FLOAT32_ROOM / math.sqrt(d)
     result = np.empty(len(sites))
-    vectors, wide, narrow = np.empty((_GROUP, d), np.float32), np.empty(_BLOCK), np.empty(_BLOCK, np.float32)
+    vectors, wide, narrow = np.empty((GROUP, d), np.float32), np.empty(BLOCK), np.empty(BLOCK, np.float32)
     # A site's sum so far is sums * 2**shifts, and its largest term is 2**tops.
-    state = np.empty((4, _GROUP))
+    state = np.empty((4, GROUP))
     squares, tops, shifts, sums = state[0], state[1], state[2], state[3]
-    for first in range(0, len(sites), _GROUP):
-        count = min(_GROUP, len(sites) - first)
+    for first in range(0, len(sites), GROUP):
+        count = min(GROUP, len(sites) - first)
         for i in range(count):
             squares[i], tops[i], shifts[i], sums[i] = 0.0, _NOTHING, _NOTHING, 0.0
             for k in range(d):
@@ -220,14 +220,14 @@ def _log2_sums(
                 vectors[i, k] = value
                 squares[i] += value * value / 2
         for step in (1, -1):
-            block = homes[first] // _BLOCK if step > 0 else homes[first + count - 1] // _BLOCK - 1
+            block = homes[first] // BLOCK if step > 0 else homes[first + count - 1] // BLOCK - 1
             wanted = True
             while wanted and 0 <= block < blocks:
                 wanted = False
-                edge = sample_keys[block * _BLOCK if step > 0 else block * _BLOCK + _BLOCK - 1]
+                edge = sample_keys[block * BLOCK if step > 0 else block * BLOCK + BLOCK - 1]
                 for i in range(count):
                     j, top = np.uintp(first + i), tops[i]
-                    home = homes[j] // _BLOCK
+                    home = homes[j] // BLOCK
                     if (block < home) == (step > 0):  # its turn has not come
                         wanted = True
                         continue
@@ -240,7 +240,7 @@ def _log2_sums(
                     if size > room or leave_out:
                         if size < 1e30 and peak + size * d * 2e-7 < top - margin:
                             continue
-                        lane = homes[j] % _BLOCK if leave_out else -1
+                        lane = homes[j] % BLOCK if leave_out else -1
                         peak = base = _exact_exponents(
                             values, sites[j], offsets, exact, block, lane, wide, narrow
                         )

@@ -1,0 +1,129 @@
+"""Draw a texture from a field: coarse to fine, resampling one pixel at a time from its conditional density.
+
+Each pixel of the synthesis is the index of a pixel of the sample. At a coarse scale the sample is blurred and
+its neighbourhoods are spread out by a `step`, so that a few neighbours span a long range.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..images.progress import progress
+from .neighbourhoods import neighbourhood, reach, whole_sites
+from .resampling import SiteSampler
+
+MAX_PIXELS = 2**24
+MAX_CANDIDATES = 2**15
+"""A sample with more sites is thinned to this many at each scale, at random."""
+
+_SWEEPS = {1: 3, 2: 4, 4: 6, 8: 8, 16: 8}  # at each step
+_BLUR = 0.4  # of the step
+_WINDOW, _WINDOW_SHARE = 0.02, 0.005  # see `SiteSampler.draw`
+_BALANCE = 0.05
+_BATCH = 2**14
+
+
+def synthesize(
+    planes: Sequence[np.ndarray], order: int, shape: tuple[int, int], rng: np.random.Generator, width: float
+) -> np.ndarray:
+    """Return grey values drawn from `planes` (NaN where invalid). `width` multiplies the Parzen window."""
+    scales = _scales(planes, order)
+    cell = 2 * max(scales)
+    height, breadth = (max(-(-size // cell), reach(order) + 1) * cell for size in shape)  # of a torus
+    values = np.concatenate([plane.ravel() for plane in planes])
+    strides = np.repeat([plane.shape[1] for plane in planes], [plane.size for plane in planes])
+    source = rng.choice(scales[cell // 2], (2 * height // cell, 2 * breadth // cell))
+    done, total = 0, sum(_SWEEPS[step] * height * breadth // step**2 for step in scales)
+    with progress("Synthesis", total) as report:
+        for step, sites in sorted(scales.items(), reverse=True):
+            if len(source) * step < height:
+                source = _refine(source, step, values, strides)
+            if len(sites) > MAX_CANDIDATES:
+                sites = np.sort(rng.choice(sites, MAX_CANDIDATES, replace=False))
+            for count in _resample(source, _blurred(planes, step), sites, strides, order, step, rng, width):
+                done += count
+                report(done)
+    return values[source[: shape[0], : shape[1]]]
+
+
+def _scales(planes: Sequence[np.ndarray], order: int) -> dict[int, np.ndarray]:
+    """Return the whole sites at each step, for as long as a quarter of the sample's remain."""
+    scales: dict[int, np.ndarray] = {}
+    for step in _SWEEPS:
+        whole = [whole_sites(~np.isnan(plane), order, step=step).ravel() for plane in planes]
+        sites = np.flatnonzero(np.concatenate(whole))
+        if scales and 4 * len(sites) < len(scales[1]):
+            break
+        scales[step] = sites
+    return scales
+
+
+def _blurred(planes: Sequence[np.ndarray], step: int) -> np.ndarray:
+    """Return the sample as it is seen at a step: flat, with mean 0 and variance 1 over its valid pixels."""
+    from scipy.ndimage import gaussian_filter
+
+    low, high = min(map(np.nanmin, planes)), max(map(np.nanmax, planes))
+    parts = []
+    for plane in planes:
+        valid, part = ~np.isnan(plane), (plane - low) / (high - low)
+        if step > 1:
+            total, weight = (gaussian_filter(a, _BLUR * step) for a in (np.where(valid, part, 0), valid / 1))
+            np.divide(total, weight, out=part, where=valid)
+        parts.append(part.ravel())
+    flat = np.concatenate(parts)
+    return ((flat - np.nanmean(flat)) / (np.nanstd(flat) or 1)).astype(np.float32)
+
+
+def _refine(source: np.ndarray, step: int, values: np.ndarray, strides: np.ndarray) -> np.ndarray:
+    """Double the grid. New pixels start as the sample's pixels beside their parent's."""
+    parents = source.repeat(2, axis=0).repeat(2, axis=1)
+    y, x = np.ogrid[: parents.shape[0], : parents.shape[1]]
+    children = parents + step * (y % 2 * strides[parents] + x % 2)
+    return np.where(np.isnan(values[children]), parents, children)
+
+
+def _resample(
+    source: np.ndarray,
+    grey: np.ndarray,
+    sites: np.ndarray,
+    strides: np.ndarray,
+    order: int,
+    step: int,
+    rng: np.random.Generator,
+    width: float,
+) -> Iterator[int]:
+    """Sweep over `source` in place, a quarter of its pixels at a time, yielding how many were drawn."""
+    offsets, radius = neighbourhood(order), reach(order)
+    weights = np.exp(-(offsets**2).sum(axis=1) / (2 * order))  # near neighbours count for more
+    weights = (weights / np.sqrt(np.mean(weights**2))).astype(np.float32)
+    around = grey[sites[:, None] + step * (offsets[:, 0] * strides[sites, None] + offsets[:, 1])]
+    sampler, kinds = SiteSampler(around * weights), _kinds(grey[sites], around)
+    shares = np.bincount(kinds) / len(sites)
+    handicaps = np.zeros(len(shares))
+    places = np.arange(source.size).reshape(source.shape)
+    padded_width = source.shape[1] + 2 * radius
+    reaches = (offsets + radius) @ (padded_width, 1)
+    for _, (top, left) in itertools.product(range(_SWEEPS[step]), [(0, 0), (1, 1), (0, 1), (1, 0)]):
+        padded, quarter = np.pad(grey[source], radius, mode="wrap"), places[top::2, left::2].ravel()
+        used, mismatch = np.zeros(len(shares)), 0.0
+        for batch in np.array_split(quarter, -(-len(quarter) // _BATCH)):
+            corners = batch + batch // source.shape[1] * 2 * radius
+            queries = padded.take(corners[:, None] + reaches) * weights
+            chosen, nearest = sampler.draw(
+                queries, rng, share=_WINDOW_SHARE * width**2, least=_WINDOW * width
+            )
+            source.flat[batch] = sites[chosen]
+            used += np.bincount(kinds[chosen], minlength=len(shares))
+            mismatch += nearest.sum() / len(quarter)
+            yield len(batch)
+        # Plain neighbourhoods match most easily, and would spread: hold back the kinds that are overused.
+        handicaps += _BALANCE * mismatch * np.log((used + 2) / (shares * len(quarter) + 2))
+        sampler.handicap((handicaps - handicaps[kinds].min())[kinds])
+
+
+def _kinds(centres: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """Sort sites into 8 x 8 kinds, by their grey value and by the contrast around them."""
+    eighths = np.arange(1, 8) / 8
+    grey, contrast = (np.searchsorted(np.quantile(a, eighths), a) for a in (centres, around.std(axis=1)))
+    return 8 * grey + contrast
