@@ -1,0 +1,33 @@
+"""What the status line says about errors and long work."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import traitlets
+
+from ..images.progress import Listener
+
+PATIENCE = 0.3
+"""Seconds of work before progress is shown."""
+
+
+def describe(error: Exception) -> str:
+    """Return an error's message; one that the library did not write for users also gets its type."""
+    if isinstance(error, FileNotFoundError):
+        return f"There is no file or folder '{error.filename}'. Paths start from {Path.cwd()}."
+    expected = isinstance(error, ValueError | TypeError | OSError | ImportError | traitlets.TraitError)
+    return str(error) if expected else f"{type(error).__name__}: {error}"
+
+
+def progress_listener(show: Callable[[str, float], None]) -> Listener:
+    """Return a listener that passes on text and a fraction: not for quick work, and ten times a second."""
+    due = time.monotonic() + PATIENCE
+
+    def report(label: str, done: float | None) -> None:
+        nonlocal due
+        if done is None or time.monotonic() >= due:
+            due = time.monotonic() + 0.1
+            show(f"{label}…" if done is None else f"{label}: {done:.0%}", done or 0)
+
+    return report

@@ -1,0 +1,83 @@
+"""Every explorer in one widget."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets
+
+from ..images.checks import check_choice
+from ..images.intake import Image
+from .classes import ClassExplorer
+from .controls import close_parts
+from .distance import DistanceExplorer
+from .estimation import EstimationExplorer
+from .explorer import Explorer
+from .maps import MapExplorer
+from .markov import MarkovExplorer
+
+EXPLORERS: dict[str, Callable[[Any], Explorer]] = {
+    "Estimation": EstimationExplorer,
+    "Map": MapExplorer,
+    "Distance": DistanceExplorer,
+    "Classes": ClassExplorer,
+    "Markov": MarkovExplorer,
+}
+
+
+class ExplorerTabs(ipywidgets.Tab):
+    """The explorers in tabs, each built when it is first opened. ``tabs["Map"]`` returns one."""
+
+    def __init__(self, image: "Image | None" = None) -> None:
+        pages = [ipywidgets.Box([ipywidgets.Label("Opening…")]) for _ in EXPLORERS]
+        super().__init__(pages, titles=list(EXPLORERS))
+        self.add_class("tw-tabs")
+        self._image = image
+        self.opened: dict[str, Explorer] = {}
+        self.observe(lambda _: self.current, "selected_index")
+        self.current  # noqa: B018  (builds the first)
+
+    def __getitem__(self, title: str) -> Explorer:
+        if check_choice("title", title, EXPLORERS) not in self.opened:
+            self.opened[title] = EXPLORERS[title](self._image)
+            page = self.children[list(EXPLORERS).index(title)]
+            (notice,), page.children = page.children, [self.opened[title]]
+            close_parts(notice)
+            notice.close()
+        return self.opened[title]
+
+    @property
+    def current(self) -> Explorer:
+        """The explorer on show."""
+        return self[list(EXPLORERS)[self.selected_index or 0]]
+
+    def close(self) -> None:
+        """Close every explorer."""
+        if getattr(self, "comm", None) is not None:
+            close_parts(self)
+            self._image, self.opened = None, {}
+        super().close()
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        return self.current._repr_mimebundle_(**options) | super()._repr_mimebundle_(**options)
+
+    def __repr__(self) -> str:
+        return f"<explorers: {', '.join(EXPLORERS)}>"
+
+
+def explore(image: "Image | None" = None) -> ExplorerTabs:
+    """Return every explorer, in tabs, to show in a notebook.
+
+    Parameters
+    ----------
+    image
+        An array, a DataArray or a path. By default each explorer opens on an example of its own.
+
+    Examples
+    --------
+    >>> tabs = explore()
+    >>> tabs["Estimation"].dx = 4
+    >>> int(tabs["Estimation"].result.dx[0]), list(tabs.opened)
+    (4, ['Estimation'])
+    >>> tabs.close()
+    """
+    return ExplorerTabs(image)
