@@ -101,7 +101,9 @@ def test_equal_neighbourhoods_get_equal_densities_in_any_tile(monkeypatch):
 def test_volumes_go_slice_by_slice_and_keep_their_coordinates():
     field = tw.MarkovField(GRASS[:20, :40].reshape(2, 20, 20))
     assert field.sites == 2 * 18 * 18
-    volume = xr.DataArray(GRASS[:60, :30].reshape(3, 20, 30), coords={"t": [1, 2, 4]}, dims=("t", "row", "col"))
+    volume = xr.DataArray(
+        GRASS[:60, :30].reshape(3, 20, 30), coords={"t": [1, 2, 4]}, dims=("t", "row", "col")
+    )
     result = field.log_density(volume)
     np.testing.assert_array_equal(result.sel(t=4), field.log_density(volume.values[2]))
 

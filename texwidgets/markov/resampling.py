@@ -35,7 +35,8 @@ class SiteSampler:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return a site for each query, with probability in proportion to ``exp(-distance**2 / (2 h**2))``.
 
-        ``h**2`` is ``least**2`` plus `share` of the squared distance to the nearest site, which is returned too.
+        ``h**2`` is ``least**2`` plus `share` of the squared distance to the nearest site.
+        That squared distance is returned too.
         """
         queries, chances = np.ascontiguousarray(queries, np.float32), rng.random(len(queries))
         chosen, nearest = np.empty(len(queries), np.intp), np.empty(len(queries))

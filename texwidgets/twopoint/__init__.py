@@ -12,6 +12,7 @@ from .geometry import (
     separability,
     sigma_table,
 )
+from .haralick_features import haralick
 from .laws import DistanceLaw
 from .maxent import NoDensityError, maxent_pdf
 from .model import GoonModel
@@ -31,6 +32,7 @@ __all__ = [
     "distance_table",
     "embed_classes",
     "error_rate",
+    "haralick",
     "maxent_pdf",
     "moment_error",
     "noise_floor",

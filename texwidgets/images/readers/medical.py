@@ -60,7 +60,7 @@ def read_nifti(file: BinaryIO) -> xr.DataArray:
             f"holds {volume.get_data_dtype()} values of shape {volume.shape}, not one real image or volume: "
             "load it with nibabel and pick one."
         )
-    values = np.array(volume.dataobj).reshape((*volume.shape, 1)[:3]).T
+    values = np.asarray(volume.dataobj).reshape((*volume.shape, 1)[:3]).T.copy()  # or it maps the file
     stream.read()  # gzip checks its checksum at the end
     if values.dtype.names:
         values = np.stack([values[name] for name in values.dtype.names], axis=-1)

@@ -54,7 +54,7 @@ def _main_series(tiff: tifffile.TiffFile) -> list[Any]:
         warnings.warn(
             f"This TIFF file holds images of shapes {[s.shape for s in full[:6]]}, which make no one volume. "
             "Only the first was read: use read_image(path, page=...) for another page.",
-            stacklevel=4,
+            stacklevel=5,
         )
     return kept
 
@@ -73,17 +73,16 @@ def _read_part(part: Any, pages: list[Any], file_size: int) -> xr.DataArray:
         raise Unreadable(f"holds {values.dtype} values of shape {values.shape}: an image of reals is needed.")
     if "S" in axes:
         values = np.moveaxis(values, axes.index("S"), -1)
-    else:
-        values = values[..., None]
     stack = [(axis, n) for axis, n in zip(axes, part.shape, strict=True) if axis not in "YXS" and n > 1]
     values = values.reshape(*(n for _, n in stack), key.imagelength, key.imagewidth, -1)
     if key.photometric == PHOTOMETRIC.PALETTE:
         values, last = _apply_palettes(values[..., 0], pages), "channel"
     else:
         values, last = _interpret(values, key)
-    dims = [*_stack_dims([axis for axis, _ in stack], values.shape[-1] > 1), "y", "x", last]
-    image = xr.DataArray(values, dims=dims)
-    return image.squeeze(last) if values.shape[-1] == 1 else image
+    dims = [*_stack_dims([axis for axis, _ in stack], values.shape[-1] > 1), "y", "x"]
+    if values.shape[-1] == 1:
+        return xr.DataArray(values[..., 0], dims=dims)
+    return xr.DataArray(values, dims=[*dims, last])
 
 
 def _stack_dims(axes: list[str], has_samples: bool) -> list[str]:

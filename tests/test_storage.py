@@ -1,0 +1,149 @@
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+import xarray as xr
+
+import texwidgets as tw
+from texwidgets.storage import FORMAT
+
+GRASS = tw.datasets.texture("grass")[:64, :80]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "résultat 1.nc"
+
+
+def round_trip(thing, path):
+    tw.save(thing, path)
+    return tw.load(path)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: GRASS,
+        lambda: tw.two_point_pdf(GRASS),
+        lambda: tw.two_point_pdf(GRASS, method="maxent", levels=16),
+        lambda: tw.two_point_pdf(GRASS.values.reshape(4, 16, 80), equalize=None, levels=8, offsets=1),
+        lambda: tw.one_point_pdf(GRASS),
+        lambda: tw.haralick(GRASS),
+        lambda: tw.MarkovField(GRASS[:20, :20]).log_density(GRASS),
+        lambda: tw.MarkovField(GRASS[:20, :20]).conditional([100] * 8),
+        lambda: tw.MarkovField(GRASS[:20, :20]).synthesize(8),
+    ],
+)
+def test_results_round_trip_and_write_their_own_netcdf(make, path):
+    result = make()
+    loaded = round_trip(result, path)
+    xr.testing.assert_identical(loaded, result)
+    assert loaded.dtype == result.dtype
+    result.to_netcdf(path)
+    np.testing.assert_array_equal(xr.load_dataarray(path), result)
+
+
+@pytest.mark.parametrize("name", [None, "x", "a/b", 3])
+def test_any_name_and_attributes_survive(name, path):
+    attrs = {"flag": True, "none": None, "nested": {"a": [1]}, "one": ["a"], "empty": "", "_FillValue": -9}
+    array = xr.DataArray(
+        np.int16([-9, 2]), coords={"x": ["é", ""], "ok": True}, dims="x", name=name, attrs=attrs
+    )
+    loaded = round_trip(array, path)
+    xr.testing.assert_identical(loaded, array)
+    assert loaded.dtype == np.int16 and array.attrs == attrs
+
+
+def test_an_encoding_from_another_file_does_not_round_the_values(path):
+    dataset = xr.Dataset({"score": ("x", [0.25, np.nan])}, attrs={"window": 25})
+    dataset.score.encoding = {"dtype": "uint8", "_FillValue": 0}
+    xr.testing.assert_identical(round_trip(dataset, path), dataset)
+
+
+def test_a_field_round_trips(path):
+    field = tw.MarkovField([GRASS[:20, :30], np.ma.masked_less(GRASS[30:, 50:], 30)], order=4, bandwidth=9)
+    loaded = round_trip(field, path)
+    xr.testing.assert_identical(loaded.log_density(GRASS), field.log_density(GRASS))
+    xr.testing.assert_identical(loaded.synthesize(16, seed=1), field.synthesize(16, seed=1))
+    assert loaded.synthesize(4).dtype == np.uint8
+
+
+def test_a_class_round_trips(path):
+    granite = tw.TextureClass(tw.datasets.ensemble("granite", n=4, size=48), moments=3)
+    loaded = round_trip(granite, path)
+    xr.testing.assert_identical(loaded.pdf, granite.pdf)
+    assert loaded.sigma() == granite.sigma()
+
+
+def test_a_loaded_file_is_not_held_open(path):
+    loaded = round_trip(GRASS, path)
+    path.write_bytes(b"")
+    np.testing.assert_array_equal(loaded, GRASS)
+
+
+def test_a_failed_save_leaves_the_old_file_and_no_litter(path):
+    pytest.importorskip("dask")
+
+    def fail(block):
+        raise KeyboardInterrupt
+
+    tw.save(GRASS, path)
+    lazy = GRASS.copy(data=GRASS.chunk(32).data.map_blocks(fail, meta=np.empty((0, 0), "uint8")))
+    with pytest.raises(KeyboardInterrupt):
+        tw.save(lazy, path)
+    assert list(path.parent.iterdir()) == [path]
+    xr.testing.assert_identical(tw.load(path), GRASS)
+
+
+def test_a_lazy_result_is_written_from_a_cluster(path):
+    distributed = pytest.importorskip("distributed")
+    field = tw.MarkovField(GRASS[:20, :20])
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 2,
+        "dashboard_address": "127.0.0.1:0",
+        "host": "127.0.0.1",
+    }
+    with (
+        distributed.LocalCluster(**options) as cluster,
+        distributed.Client(cluster),
+    ):
+        lazy = field.log_density(GRASS.chunk(24))
+        tw.save(lazy, path)
+    assert lazy.chunks
+    xr.testing.assert_identical(tw.load(path), field.log_density(GRASS))
+
+
+def test_a_newer_format_is_refused(path):
+    tw.save(GRASS, path)
+    with h5py.File(path, "r+") as file:
+        file.attrs["texwidgets_format"] = FORMAT + 1
+    with pytest.raises(ValueError, match=r"newer texwidgets.*upgrade"):
+        tw.load(path)
+
+
+def test_foreign_files_are_refused(path):
+    for write in (GRASS.to_netcdf, lambda path: shutil.copy(__file__, path)):
+        write(path)
+        with pytest.raises(ValueError, match="not written by"):
+            tw.load(path)
+
+
+def test_damage_is_noticed(path):
+    noise = np.random.default_rng(0).random(500)
+    tw.save(xr.DataArray(noise), path)
+    whole = path.read_bytes()
+    for content in (whole[: len(whole) // 2], whole.replace(noise[100].tobytes(), noise[0].tobytes())):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="damaged"):
+            tw.load(path)
+
+
+def test_bad_arguments_are_explained(path):
+    with pytest.raises(TypeError, match="Cannot save a ndarray"):
+        tw.save(GRASS.values, path)
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        tw.save(GRASS, path / "inner.nc")
+    with pytest.raises(IsADirectoryError):
+        tw.save(GRASS, path.parent)

@@ -1,0 +1,175 @@
+"""Keep results and fitted models as versioned netCDF. Nothing is pickled, so a file cannot run code."""
+
+import importlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from . import __version__
+
+FORMAT = 1
+"""Goes up whenever an earlier release would misread a new file."""
+
+# The classes that have `to_dataset` and `from_dataset`, all public names of the package.
+_MODELS = ("TextureClass", "MarkovField", "TextureDetector", "TextureClassifier")
+_FORMAT, _KIND, _RELEASE, _NAME = (f"texwidgets_{key}" for key in ("format", "kind", "version", "name"))
+_AS_JSON = "texwidgets_json_attrs"
+_DECODED = ("_FillValue", "missing_value", "scale_factor", "add_offset")
+
+
+def save(thing: Any, path: str | os.PathLike[str]) -> None:
+    """Write a result or a fitted model to a netCDF file, which `load` and ``xarray.open_dataset`` read.
+
+    The file is written beside `path` and then renamed, so a failed save leaves any earlier file as it was.
+    A Dask-backed result is computed and written chunk by chunk.
+
+    Parameters
+    ----------
+    thing
+        A DataArray or a Dataset (a PDF, a map, a segmentation), a `TextureClass`, a `MarkovField`, a
+        `TextureDetector` or a fitted `TextureClassifier`.
+    path
+        The file to write or replace, usually ending in ".nc".
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(xr.DataArray([1, 2], dims="x", name="score"), Path(folder, "score.nc"))
+    ...     load(Path(folder, "score.nc")).values.tolist()
+    [1, 2]
+    """
+    dataset = _pack(thing)
+    target = Path(path).expanduser().resolve()
+    if target.is_dir():
+        raise IsADirectoryError(f"'{path}' is a folder: give the name of a file, such as 'result.nc'.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save to '{path}': there is no folder '{target.parent}'.")
+    draft = target.with_name(f".texwidgets-{secrets.token_hex(8)}.tmp")
+    draft.touch(exist_ok=False)
+    try:
+        dataset.to_netcdf(draft, engine="h5netcdf", encoding=_checksums(dataset))
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what `save` wrote, wholly into memory, as the kind of object that it was.
+
+    To open a map that is too large for that, use ``xarray.open_dataset(path, chunks="auto")``.
+    """
+    path = Path(path).expanduser()
+    with path.open("rb") as file:
+        if file.read(4) != b"\x89HDF":
+            raise ValueError(f"'{path}' was not written by texwidgets.save. For an image, use read_image.")
+    try:
+        with xr.open_dataset(path, engine="h5netcdf", decode_cf=False, phony_dims="sort") as stored:
+            problem = _problem(stored.attrs)
+            if not problem:
+                return _unpack(stored.load())
+    except (OSError, RuntimeError, KeyError, IndexError, TypeError, ValueError) as error:
+        raise ValueError(f"'{path}' is damaged and cannot be loaded ({error}).") from error
+    raise ValueError(f"'{path}' {problem}")
+
+
+def _problem(attrs: Mapping[Any, Any]) -> str:
+    """Say why a file with these attributes is not ours to read, if it is not."""
+    if _FORMAT not in attrs:
+        return "was not written by texwidgets.save: open it with xarray.open_dataset."
+    if int(attrs[_FORMAT]) > FORMAT or attrs[_KIND] not in ("DataArray", "Dataset", *_MODELS):
+        return (
+            f"holds a {attrs.get(_KIND)} in format {attrs[_FORMAT]}, from a newer texwidgets "
+            f"({attrs.get(_RELEASE)}). This release, {__version__}, reads format {FORMAT}: upgrade it."
+        )
+    return ""
+
+
+def _pack(thing: Any) -> xr.Dataset:
+    ours = [cls.__name__ for cls in type(thing).__mro__ if cls.__module__.startswith(f"{__package__}.")]
+    kind = next((name for name in ours if name in _MODELS), None)
+    if kind is not None:
+        dataset = thing.to_dataset()
+    elif isinstance(thing, xr.Dataset):
+        kind, dataset = "Dataset", thing
+    elif isinstance(thing, xr.DataArray):
+        plain = isinstance(thing.name, str) and thing.name.isidentifier()
+        usable = plain and thing.name not in (*thing.coords, *thing.dims)
+        kind, dataset = "DataArray", thing.to_dataset(name=thing.name if usable else "texwidgets_values")
+        dataset = dataset.assign_attrs({_NAME: json.dumps(thing.name, default=_plain)})
+    else:
+        hint = " The path comes second: save(thing, path)." if isinstance(thing, str | os.PathLike) else ""
+        raise TypeError(
+            f"Cannot save a {type(thing).__name__}: give a DataArray, a Dataset, or one of "
+            f"{', '.join(_MODELS)}.{hint}"
+        )
+    dataset = dataset.copy()
+    for variable in dataset.variables.values():
+        mapping = {key: value for key, value in variable.encoding.items() if key == "grid_mapping"}
+        variable.attrs = _storable(mapping | variable.attrs)
+        variable.encoding = {}  # inherited from an input file, it could round the values
+    dataset.encoding = {}
+    dataset.attrs = _storable(dataset.attrs) | {_FORMAT: FORMAT, _KIND: kind, _RELEASE: __version__}
+    return dataset
+
+
+def _unpack(stored: xr.Dataset) -> Any:
+    dataset = xr.decode_cf(stored).load().drop_encoding()
+    for variable in dataset.variables.values():
+        variable.attrs = _restored(variable.attrs)
+    attrs = _restored(dataset.attrs)
+    dataset.attrs = {key: value for key, value in attrs.items() if key not in (_FORMAT, _KIND, _RELEASE)}
+    if attrs[_KIND] == "Dataset":
+        return dataset
+    if attrs[_KIND] == "DataArray":
+        (array,) = dataset.data_vars.values()
+        array.name = json.loads(attrs[_NAME])
+        return array
+    return getattr(importlib.import_module(__package__), attrs[_KIND]).from_dataset(dataset)
+
+
+def _checksums(dataset: xr.Dataset) -> dict[Any, dict[str, Any]]:
+    """Have HDF5 notice damage to the numbers. Its blocks follow Dask's, so that each is written once."""
+    encoding: dict[Any, dict[str, Any]] = {}
+    for name, variable in dataset.variables.items():
+        if variable.dtype.kind in "biuf" and variable.ndim and variable.size:
+            encoding[name] = {"fletcher32": True}
+            if variable.chunks:
+                encoding[name]["chunksizes"] = tuple(min(max(sizes), 512) for sizes in variable.chunks)
+    return encoding
+
+
+def _storable(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Gather as JSON the attributes that netCDF would refuse, change, or apply to the values."""
+    kept = {key: value for key, value in attrs.items() if key not in _DECODED and _is_native(value)}
+    others = {str(key): value for key, value in attrs.items() if key not in kept}
+    return kept | ({_AS_JSON: json.dumps(others, default=_plain)} if others else {})
+
+
+def _restored(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
+    restored = {key: value.item() if isinstance(value, np.generic) else value for key, value in attrs.items()}
+    others = json.loads(restored.pop(_AS_JSON, "{}"))
+    return restored | others
+
+
+def _is_native(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "iuf" and value.ndim == 1 and value.size > 1
+    if isinstance(value, str):
+        return value.isprintable()
+    return isinstance(value, int | float | np.number) and np.asarray(value).dtype.kind in "iuf"
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
