@@ -8,6 +8,7 @@ import xarray as xr
 
 from .intake import Image, as_pixels, require_contrast
 from .pixels import Pixels
+from .threads import run_parallel, split
 
 TARGETS = ("gaussian", "uniform")
 GAUSSIAN = NormalDist(1 / 2, 1 / 6)
@@ -46,9 +47,8 @@ def equalize(image: Image, target: "str | Image" = "gaussian", *, mask: Any = No
     pixels = as_pixels(image, mask)
     require_contrast([pixels])
     goal = check_target(target, "target")
-    index, counts = _distinct(pixels.valid_grey())
-    quantiles = (np.cumsum(counts) - counts / 2) / index.size
-    values = _target_values(goal, quantiles)[index]
+    grey = pixels.valid_grey()
+    values = _map_by_table(grey, goal) if grey.itemsize <= 2 else _map_by_sorting(grey, goal)
     if pixels.valid is None:
         result = values.reshape(pixels.shape)
     else:
@@ -78,22 +78,51 @@ def target_cdf(target: str, levels: int) -> np.ndarray:
     return (mass - mass[0]) / (mass[-1] - mass[0])
 
 
-def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each value's place in a table of counts that is in rising order of value."""
-    if values.dtype.itemsize > 2:
-        return np.unique(values, return_inverse=True, return_counts=True)[1:]
+def _map_by_table(values: np.ndarray, target: str | Pixels) -> np.ndarray:
     index = values.astype(np.intp)
     if values.dtype.kind == "i":
         index -= np.iinfo(values.dtype).min
-    return index, np.bincount(index)
+    return _target_values(target, np.bincount(index))[index]
 
 
-def _target_values(target: str | Pixels, quantiles: np.ndarray) -> np.ndarray:
+def _map_by_sorting(values: np.ndarray, target: str | Pixels) -> np.ndarray:
+    order = _rough_order(values)
+    ordered = values[order]
+    if (ordered[1:] < ordered[:-1]).any():
+        mend = np.argsort(ordered, kind="stable")  # quick, as long runs are in order already
+        order, ordered = order[mend], ordered[mend]
+    counts = np.diff(np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]])))
+    result = np.empty(values.size)
+    result[order] = _target_values(target, counts).repeat(counts)
+    return result
+
+
+def _rough_order(values: np.ndarray) -> np.ndarray:
+    """Order values by their leading bits. With the index in the other bits, a sort replaces an argsort."""
+    keys = values.astype(np.float64).view(np.int64)
+    if values.min() < 0:
+        keys ^= (keys >> 63) & (2**63 - 1)  # negative floats' bits run backwards
+    spare = 2 ** values.size.bit_length() - 1
+    keys &= ~spare
+    keys |= np.arange(values.size)
+    keys.sort()
+    keys &= spare
+    return keys
+
+
+def _target_values(target: str | Pixels, counts: np.ndarray) -> np.ndarray:
+    """Return the target's value at the middle quantile of each of `counts`, given in order of grey."""
+    upto = np.cumsum(counts)
+    quantiles = (upto - counts / 2) / upto[-1]
     if isinstance(target, Pixels):
         ordered = np.sort(target.valid_grey(), kind="stable" if target.values.itemsize < 2 else None)
         return ordered[np.minimum((quantiles * ordered.size).astype(np.intp), ordered.size - 1)].astype(float)
-    if target == "uniform":
-        return quantiles
-    from scipy.special import ndtri
+    if target == "gaussian":
+        from scipy.special import ndtri
 
-    return GAUSSIAN.mean + GAUSSIAN.stdev * ndtri(_TAIL + quantiles * (1 - 2 * _TAIL))
+        def to_gaussian(span: tuple[int, int]) -> None:
+            part = quantiles[slice(*span)]
+            part[:] = GAUSSIAN.mean + GAUSSIAN.stdev * ndtri(_TAIL + part * (1 - 2 * _TAIL))
+
+        run_parallel(to_gaussian, split(quantiles.size, least=2**14, most=2**16))
+    return quantiles

@@ -74,18 +74,19 @@ def _count(codes: np.ndarray, bounds: np.ndarray, steps: np.ndarray, counts: np.
     """Count the pairs whose first pixel is within `bounds`. The code after the last marks an invalid pixel.
 
     Neighbours often fall in one cell, and each increment would wait for the last. So four parts of a row
-    advance together, into two tables.
+    advance together, each into a table of its own, or into two tables where four would crowd the cache.
     """
     depth, height, width = codes.shape
     size = counts.shape[1]
     stride, one = np.uint32(size + 1), np.uint32(1)
-    even = np.empty((size + 1) * (size + 1), np.uint32)
-    odd = np.empty(even.size, np.uint32)
-    cells = np.empty(width, np.uint32)
+    tables = np.empty((4 if size <= 72 and codes.size > 2**17 else 2, (size + 1) * (size + 1)), np.uint32)
+    total, cells = tables[0], np.empty(width, np.uint32)
+    t1, t2, t3 = tables[1], tables[2 % len(tables)], tables[3 % len(tables)]
     for k in range(len(steps)):
         dx, dy, dz = steps[k, 0], steps[k, 1], steps[k, 2]
-        for i in range(even.size):
-            even[i] = odd[i] = 0
+        for table in range(len(tables)):
+            for i in range(total.size):
+                tables[table, i] = 0
         left = max(bounds[2, 0], -dx)
         length = max(min(bounds[2, 1], width - dx) - left, 0)
         part = np.uint64(length // 4)
@@ -95,20 +96,19 @@ def _count(codes: np.ndarray, bounds: np.ndarray, steps: np.ndarray, counts: np.
                 for i in range(length):
                     cells[i] = first[i] * stride + second[i]
                 for i in range(length // 4):
-                    j = np.uint64(i)
-                    a, b, c, d = (
-                        cells[j],
-                        cells[j + part],
-                        cells[j + part + part],
-                        cells[j + part + part + part],
-                    )
-                    even[a] += one
-                    odd[b] += one
-                    even[c] += one
-                    odd[d] += one
+                    j, m = np.uint64(i), np.uint64(i) + part + part
+                    a, b, c, d = cells[j], cells[j + part], cells[m], cells[m + part]
+                    total[a] += one
+                    t1[b] += one
+                    t2[c] += one
+                    t3[d] += one
                 for i in range(length - length % 4, length):
-                    even[cells[i]] += one
+                    total[cells[i]] += one
+        for table in range(1, len(tables)):
+            other = tables[table]
+            for i in range(total.size):
+                total[i] += other[i]
         for i in range(size):
-            row, some, others = counts[k, i], even[i * (size + 1) :], odd[i * (size + 1) :]
+            row, found = counts[k, i], total[i * (size + 1) :]
             for column in range(size):
-                row[column] = some[column] + others[column]
+                row[column] = found[column]

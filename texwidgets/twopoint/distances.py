@@ -237,14 +237,19 @@ def _shared_coords(a: xr.DataArray, b: xr.DataArray) -> dict[Any, xr.Variable]:
 
 
 def _fit_variance(density: np.ndarray, moments: int, equalized: bool, symmetric: bool) -> float:
-    """Return G 26 for one pair. Moments that are fixed (the marginals, if equalised) do not vary."""
+    """Return G 26 for one pair, from the covariance of the coefficients.
+
+    The part of it that the marginals explain is gone if they are equalised. Else it stays whole even where
+    pairs are counted both ways, as the same pixels make up both marginals.
+    """
     u, v = bases(density[None], moments)
     a, b = second_moments(density**2, u, v), second_moments(density, u, v)
     index = np.arange(len(b)).reshape(len(u.rows), -1)
-    fixed = np.union1d(index[0], index[:, 0]) if equalized else index[0, :1]
-    part = np.ix_(fixed, fixed)
-    covariance = np.linalg.pinv(b, 1e-12, hermitian=True)  # of the coefficients
-    covariance[part] -= np.linalg.pinv(b[part], 1e-12, hermitian=True)
+    edges = np.ix_(*[np.union1d(index[0], index[:, 0])] * 2)
+    marginal = np.zeros(b.shape)
+    marginal[edges] = np.linalg.pinv(b[edges], 1e-12, hermitian=True)
+    joint = np.linalg.pinv(b, 1e-12, hermitian=True) - marginal
     if symmetric:
-        covariance = (covariance + covariance[index.T.ravel()]) / 2
-    return max(float(np.vdot(covariance, a)), 0.0)
+        joint = (joint + joint[index.T.ravel()]) / 2
+    marginal[0, 0] -= 1 / b[0, 0]  # the total mass never varies
+    return max(float(np.vdot(joint if equalized else joint + marginal, a)), 0.0)

@@ -151,29 +151,31 @@ def _transfer(
     sharpness = np.zeros(size)
     for e in range(len(codes)):
         sharpness[codes[e]] += shares[e] * shares[e]
-    row, shared = np.empty(size), np.empty((size, levels))
+    row, shared = np.empty(size), np.empty((levels, size))
     for k in range(len(counts)):
-        total, square = 0.0, 0.0
-        for i in range(size):
+        total, square, power = 0.0, 0.0, 0.0
+        for i in range(levels):
             for j in range(size):
-                row[j] = np.float64(counts[k, i, j])
-            for j in range(size):
-                total += row[j]
-                square += row[j] * sharpness[j] * sharpness[i]
-            for j in range(levels):
                 shared[i, j] = 0.0
-            for e in range(len(codes)):
-                shared[i, np.uint64(bins[e])] += shares[e] * row[np.uint64(codes[e])]
+        for e in range(len(codes)):
+            code, share, new = codes[e], shares[e], shared[bins[e]]
+            if e == 0 or code != codes[e - 1]:
+                for j in range(size):
+                    row[j] = np.float64(counts[k, code, j])
+                for j in range(size):
+                    total += row[j]
+                    square += row[j] * sharpness[j] * sharpness[code]
+            for j in range(size):
+                new[j] += share * row[j]
         pairs[k] = total
         total = max(total, 1.0)
         cells = density[k].ravel()
         for i in range(cells.size):
             cells[i] = 0.0
         for e in range(len(codes)):
-            new, old, share = density[k, bins[e]], shared[codes[e]], shares[e] * cells.size / total
-            for j in range(levels):
-                new[j] += share * old[j]
-        power = 0.0
+            column, place, share = np.uint64(codes[e]), np.uint64(bins[e]), shares[e] * cells.size / total
+            for i in range(levels):
+                density[k, i, place] += share * shared[i, column]
         for i in range(cells.size):
             power += cells[i] * cells[i]
         noise[k] = np.sqrt(max(square * cells.size / total - power / cells.size, 0.0) / total)

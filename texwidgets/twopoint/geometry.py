@@ -60,21 +60,21 @@ def separability(classes: Classes, *, level: float = 0.99, method: str = "law") 
 def sigma_table(classes: Classes) -> xr.DataArray:
     """Return Table 1: the distance between realisations, sqrt(2) sigma, by G 36 and by direct averaging.
 
-    The dims are (texture, method). The coordinates `slope` and `intercept` give the regression line of the
+    The dims are (texture, estimate). The coordinates `slope` and `intercept` give the regression line of the
     direct values on those of G 36 (NaN for one class); the paper's slope is 1.067.
 
     Examples
     --------
     >>> from texwidgets.datasets import ensemble
     >>> table = sigma_table([TextureClass(ensemble("granite", n=6, size=128))])
-    >>> round(table.sel(method="direct").item() / table.sel(method="moments").item(), 1)
+    >>> round(table.sel(estimate="direct").item() / table.sel(estimate="moments").item(), 1)
     1.0
     """
     named, methods = _named(classes), ["moments", "direct"]
     table = np.array([[one.sigma_prime(method) for method in methods] for one in named.values()])
     slope, intercept = np.polyfit(*table.T, 1) if np.ptp(table[:, 0]) > 1e-9 else (np.nan, np.nan)
-    coords = {"texture": list(named), "method": methods, "slope": slope, "intercept": intercept}
-    return xr.DataArray(table, coords, ("texture", "method"), "sigma_prime")
+    coords = {"texture": list(named), "estimate": methods, "slope": slope, "intercept": intercept}
+    return xr.DataArray(table, coords, ("texture", "estimate"), "sigma_prime")
 
 
 def distance_table(classes: Classes, *, moments: int | None = None, method: str = "direct") -> xr.DataArray:

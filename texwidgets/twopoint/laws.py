@@ -17,8 +17,9 @@ _QUANTILES = {
     "gaussian": lambda level: max(NormalDist().inv_cdf(level), 0.0),
     "exponential": lambda level: -math.log1p(-level),
 }
-HIGHEST_LEVEL = 1 - 1e-9
-_DIRECTION, _STEP = complex(-0.2, 1), 0.04
+_ALONG = np.arange(0, 40, 0.06)
+_PATH = 1 + 1j * np.sinh(_ALONG) - 0.3 * (np.cosh(_ALONG) - 1)
+_SLOPE = 1j * np.cosh(_ALONG) - 0.3 * np.sinh(_ALONG)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +36,10 @@ class DistanceLaw:
         The eigenvalues of that covariance in the metric of the distance. They add up to sigma**2.
     count
         How many images the mean and the weights were estimated from, or None to take them as known, as the
-        paper does. From n images, d**2 is larger by 1 + 1/n, and it is divided by an independent chi-squared
-        variable of mean 1 for the error in sigma, as in Student's t.
+        paper does. From n images, d**2 is larger by 1 + 1/n; and for the error in sigma it is divided, as in
+        Student's t, by a chi-squared variable of mean 1. Gaussian moments would give that about
+        (n - 1) * dimension degrees of freedom; real ones have heavier tails, so it gets (n - 1) *
+        sqrt(dimension), which is exact for one weight and cautious for more.
 
     Examples
     --------
@@ -72,36 +75,37 @@ class DistanceLaw:
         level = check_level(level)
         from scipy.optimize import brentq
 
-        return self.sigma * math.exp(brentq(lambda x: self._cdf(self.sigma * math.exp(x)) - level, -40, 40))
+        def excess(log_ratio: float) -> float:
+            return self._cdf(self.sigma * math.exp(log_ratio)) - level
+
+        low, high = (-1, 2) if excess(-1) < 0 < excess(2) else (-40, 40)
+        return self.sigma * math.exp(brentq(excess, low, high, xtol=1e-10))
 
     def _cdf(self, distance: float) -> float:
         """Invert the Laplace transform of ``d**2 - distance**2 * chi2(freedom) / freedom`` at 0.
 
-        Its singularities all lie on the real axis. The path leaves that axis just right of the pole at 0 and
-        runs up and to the left, where the integrand dies quickly; in the logarithm of the length along the
-        path, the trapezoid rule then converges geometrically.
+        Its singularities all lie on the real axis. The path is a hyperbola that crosses that axis just right
+        of the pole at 0 and bends to the left, where the integrand dies quickly; along it the trapezoid rule
+        converges geometrically.
         """
-        freedom = 1e12 if self.count is None else self.dimension * (self.count - 1)
+        freedom = 1e12 if self.count is None else (self.count - 1) * math.sqrt(self.dimension)
         inflation = 1 if self.count is None else 1 + 1 / self.count
-        weights = self.weights * inflation / min(distance, 1e30 * self.sigma) ** 2
-        lengths = np.exp(np.arange(-30, 60, _STEP))
-        s = min(1.0, freedom / 4) + lengths * _DIRECTION
-        exponent = -np.log1p(2 * weights[:, None] * s).sum(axis=0) / 2 - freedom / 2 * _log1p(
-            -2 * s / freedom
-        )
-        integral = np.sum(np.exp(exponent) / s * lengths * _DIRECTION).imag * _STEP / math.pi
-        return min(max(float(integral), 0.0), 1.0)
+        weights = self.weights * inflation / np.clip(distance, 1e-30 * self.sigma, 1e30 * self.sigma) ** 2
+        s = min(1.0, freedom / 4) * _PATH
+        exponent = -_log1p(2 * weights[:, None] * s).sum(axis=0) / 2 - freedom / 2 * _log1p(-2 * s / freedom)
+        terms = (np.exp(exponent) * _SLOPE / _PATH).imag
+        return min(max(float(np.trapezoid(terms, _ALONG)) / math.pi, 0.0), 1.0)
 
 
 def _log1p(z: np.ndarray) -> np.ndarray:
     """Return log(1 + z), exact for tiny complex z too, as NumPy's is not."""
-    return np.log1p(2 * z.real + np.abs(z) ** 2) / 2 + 1j * np.arctan2(z.imag, 1 + z.real)
+    return np.log1p(z.real * (2 + z.real) + z.imag**2) / 2 + 1j * np.arctan2(z.imag, 1 + z.real)
 
 
 def check_level(level: Any) -> float:
-    """Return a probability that is far enough from 1 for its radius to be computed."""
-    if check_fraction("level", level) > HIGHEST_LEVEL:
-        raise refuse("level", level, "give a number up to 1 - 1e-9")
+    """Return a probability that is far enough from 0 and 1 for its radius to be computed."""
+    if not 1e-9 <= check_fraction("level", level) <= 1 - 1e-9:
+        raise refuse("level", level, "give a number from 1e-9 to 1 - 1e-9")
     return float(level)
 
 

@@ -69,7 +69,7 @@ def maxent_pdf(pdf: xr.DataArray, *, moments: int = 5) -> xr.DataArray:
     if not known.size:
         raise ValueError("pdf holds only offsets that were not estimated, such as (0, 0): select another.")
     for group in np.split(known, np.flatnonzero(np.diff(known // _offset_count(pdf))) + 1):
-        density[group], residual[group], iterations[group] = fit_planes(stack[group], moments)
+        density[group], residual[group], iterations[group] = _fit_once_each(stack[group], moments)
     order = (*dims, *grey_dims(pdf))
     data = density.reshape([pdf.sizes[dim] for dim in order]).transpose([order.index(d) for d in pdf.dims])
     facts = {"residual": residual, "iterations": iterations}
@@ -140,6 +140,16 @@ def stack_planes(pdf: xr.DataArray) -> tuple[np.ndarray, tuple[Any, ...], tuple[
     values = plain(pdf.variable.transpose(*dims, *grey).values, float)
     levels = values.shape[-1]
     return values.reshape(-1, levels ** (len(grey) - 1), levels), dims, values.shape[: len(dims)]
+
+
+def _fit_once_each(planes: np.ndarray, moments: int) -> tuple[np.ndarray, ...]:
+    """Run `fit_planes`, on only half of them if the rest are their transposes, as at opposite offsets."""
+    half = len(planes) // 2
+    if not np.array_equal(planes[:half], planes[half:][::-1].swapaxes(1, 2)):
+        return fit_planes(planes, moments)
+    density, *facts = fit_planes(planes[:half], moments)
+    whole = np.concatenate([density, density[::-1].swapaxes(1, 2)])
+    return whole, *(np.concatenate([fact, fact[::-1]]) for fact in facts)
 
 
 def _offset_count(pdf: xr.DataArray) -> int:

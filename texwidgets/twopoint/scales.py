@@ -186,15 +186,15 @@ def _look_up(values: np.ndarray, table: np.ndarray, codes: np.ndarray) -> None:
 
 @kernel
 def _cell(value: float, origin: float, density: float) -> np.uint32:
-    place = (value - origin) * density + 1
+    place = (value / 2 - origin) * density + 1  # halved, so that no difference overflows
     return np.uint32(min(place, GUESSES - 1.0) if place > 0 else 0.0)
 
 
 @kernel
 def _search(values: np.ndarray, limits: np.ndarray, codes: np.ndarray) -> None:
     """Count the limits at or below each value. Most fall in a cell of the table that holds no limit."""
-    origin = np.float64(limits[0])
-    density = (GUESSES - 3) / max(np.float64(limits[-1]) - origin, 1e-300)
+    origin = np.float64(limits[0]) / 2
+    density = (GUESSES - 3) / max(np.float64(limits[-1]) / 2 - origin, 1e-300)
     before = np.zeros(GUESSES + 1, np.int32)
     for limit in limits:
         before[_cell(np.float64(limit), origin, density) + 1] += 1
