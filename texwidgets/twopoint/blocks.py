@@ -100,5 +100,5 @@ def _sum_chunks(function: BlockFunction, pixels: Pixels, halo: Sequence[int]) ->
     return dask.array.reduction(results, _sum_boxed, _sum_boxed, dtype=object, keepdims=True).compute().item()
 
 
-def _sum_boxed(boxes: np.ndarray, axis: Any, keepdims: bool) -> np.ndarray:
+def _sum_boxed(boxes: np.ndarray, axis: Any, keepdims: Any) -> np.ndarray:
     return np.add.reduce(boxes, axis=axis, keepdims=keepdims)

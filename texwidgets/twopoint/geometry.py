@@ -72,7 +72,9 @@ def sigma_table(classes: Classes) -> xr.DataArray:
     """
     named, methods = _named(classes), ["moments", "direct"]
     table = np.array([[one.sigma_prime(method) for method in methods] for one in named.values()])
-    slope, intercept = np.polyfit(*table.T, 1) if np.ptp(table[:, 0]) > 1e-9 else (np.nan, np.nan)
+    slope, intercept = (
+        np.polyfit(table[:, 0], table[:, 1], 1) if np.ptp(table[:, 0]) > 1e-9 else (np.nan, np.nan)
+    )
     coords = {"texture": list(named), "estimate": methods, "slope": slope, "intercept": intercept}
     return xr.DataArray(table, coords, ("texture", "estimate"), "sigma_prime")
 

@@ -73,7 +73,7 @@ class GoonModel:
     def outside(self, images: Sequence[Pixels], level: float) -> np.ndarray:
         """Tell which images lie outside every class's radius at `level`, such as 0.99."""
         radii = self.radii(level)
-        return (self.distances(images) > radii).all(axis=1)
+        return np.asarray((self.distances(images) > radii).all(axis=1))
 
     def radii(self, level: float) -> np.ndarray:
         """Return each class's radius at `level`."""
@@ -112,7 +112,7 @@ class GoonModel:
         counts = np.zeros(len(self.laws), np.int64)
         for i, law in enumerate(self.laws):
             if law is not None:
-                weights[i, : law.weights.size], counts[i] = law.weights, law.count
+                weights[i, : law.weights.size], counts[i] = law.weights, law.count or 0
         laws = {"law_weights": (("texture", "component"), weights), "law_count": ("texture", counts)}
         return pack(self.centres, "texture").assign(laws).assign_attrs(rule=self.rule)
 

@@ -96,7 +96,7 @@ def offset_set(rows: tuple[Offset, ...]) -> OffsetSet:
         np.array([index[row] for row in forward]),
         np.any(wanted != forward, axis=1),
         axes,
-        np.ravel_multi_index(places, [axis.size for axis in axes]),
+        np.asarray(np.ravel_multi_index(places, [axis.size for axis in axes])),
     )
 
 
