@@ -64,7 +64,7 @@ def ensembles(samples: Mapping[str, Sample], *, count: int = 3, figure: Figure |
 
 def sigma_table(table: xr.DataArray, *, figure: Figure | None = None) -> Figure:
     """Draw a result of `twopoint.sigma_table`, the paper's Table 1, with its regression line."""
-    x, y = (table.sel(method=method).values for method in ("moments", "direct"))
+    x, y = table.transpose(..., "texture").values
     ends = np.array([0, parts.ceiling(1.15 * table.values.max())])
     slope = float(table["slope"])
     marks: list[Mark] = [

@@ -55,7 +55,7 @@ def markov(
     order: int = 2,
     bandwidth: float | None = None,
     levels: int = 12,
-    size: int = 64,
+    size: int = 56,
     seed: int = 0,
     figure: Figure | None = None,
 ) -> Figure:
@@ -163,8 +163,8 @@ class MarkovStudy:
         ]
         summary = (
             f"Order {order} has {len(field.offsets)} neighbours. Of {field.sites:,} sites, the histogram "
-            f"finds {int(counted.matches):,} with neighbours like these at {levels} levels; the Parzen "
-            f"window (h = {field.bandwidth:.3g}) draws on the equivalent of {float(smooth.matches):,.1f}."
+            f"finds {int(counted.matches):,} with neighbours like these, the site itself included; "
+            f"the Parzen window of h = {field.bandwidth:.3g} draws on the equivalent of {float(smooth.matches):,.1f}."
         )
         return Scene(rows, [290, 250], summary)
 

@@ -11,7 +11,7 @@ import numpy as np
 from .. import datasets
 from ..images.folders import read_folder
 from ..plots import parts
-from .code import variable
+from ..plots.scene import Region
 from .source import Source
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ SETS = {
 
 
 class ClassSource(Source):
-    """After `load`, `groups` holds each class's images, and `code` assigns them to `classes`."""
+    """After `load`, `groups` holds each class's images, and `code` assigns them to `groups`."""
 
     def __init__(self, owner: "Explorer") -> None:
         hint = "or type a folder with a sub-folder a class, or an image to add as one"
@@ -50,43 +50,54 @@ class ClassSource(Source):
 
     def forget(self) -> None:
         super().forget()
-        self.groups: Mapping[str, Any] | None = None
+        self.groups: Mapping[str, Any] = {}
+        self._tiles: list[Region] = []
 
     def load(self, changed: Any, mask: Any = None) -> bool:
-        if self.groups is not None and "z" not in changed:
+        if self.groups and "z" not in changed:
             return False
-        given, self.groups = getattr(self._owner, self._names[0]), None
+        given, self.groups, self.pixels = self._given, {}, None
         self.slider.add_class("tw-hidden")
         if given is None:
-            make, code = SETS[getattr(self._owner, self._names[1])]
-            self.groups, self.code = make(), [f"classes = {code}"]
+            self.groups = SETS[self._example][0]()
         elif isinstance(given, Mapping):
-            self.groups, self.code = given, [variable("classes", given)]
+            self.groups = given
         elif isinstance(given, str | os.PathLike) and Path(given).expanduser().is_dir():
             images, labels = read_folder(given)
             self.groups = {name: list(itertools.compress(images, labels == name)) for name in labels.tolist()}
-            self.code = [
-                f"images, labels = tw.read_folder({os.fspath(given)!r})",
-                "classes = {n: [images[i] for i in np.flatnonzero(labels == n)] for n in labels.tolist()}",
-            ]
         else:
-            self._add_tiles(changed)
+            super().load(changed)
+            self._add_tiles()
         return True
 
-    def _add_tiles(self, changed: Any) -> None:
+    def code(self) -> list[str]:
+        if self._given is None:
+            return [f"groups = {SETS[self._example][1]}"]
+        if isinstance(self._given, Mapping):
+            lines, name = self._named("classes", self._given)
+            return [*lines, f"groups = {name}"]
+        if self._tiles:
+            tiles = ["tiles = [", *(f"    {self.image(tile)}," for tile in self._tiles), "]"]
+            own = f"{{{next(iter(self.groups))!r}: tiles}}"
+            return [*super().code(), *tiles, f"groups = {own} | {SETS[self._default][1]}"]
+        return [
+            f"images, labels = tw.read_folder({os.fspath(self._given)!r})",
+            "groups = {n: [images[i] for i in np.flatnonzero(labels == n)] for n in labels.tolist()}",
+        ]
+
+    def _add_tiles(self) -> None:
         """Make a class of up to nine tiles from the middle of one image, beside the first example set."""
-        self.forget()
-        super().load(changed)
         side = max(min(TILE, min(self.pixels.shape) // 2), 1)
         starts = [range(s.start, s.stop - side + 1, side) for s in parts.centred(self.pixels.shape, 3 * side)]
-        regions = [np.s_[y : y + side, x : x + side] for y, x in itertools.product(*starts)]
-        regions = [r for r in regions if np.unique(self.pixels[r].valid_grey()).size > 1]
-        if len(regions) < 2:
+        tiles = [np.s_[y : y + side, x : x + side] for y, x in itertools.product(*starts)]
+        self._tiles = [tile for tile in tiles if np.unique(self.pixels[tile].valid_grey()).size > 1]
+        if len(self._tiles) < 2:
             raise ValueError(
-                "The middle of this image is blank or invalid: crop it, or give a folder of classes."
+                "The middle of this image is too small, blank or invalid to cut into tiles: give another, or "
+                "a folder with a sub-folder for each class."
             )
-        make, code = next(iter(SETS.values()))
         name = f"your {self.title}" if self.title in datasets.KINDS else self.title
-        self.groups = {name: [parts.crop(self.pixels, region) for region in regions], **make()}
-        tiles = [f"    {self.cut(region)}," for region in regions]
-        self.code += ["tiles = [", *tiles, "]", f"classes = {{{name!r}: tiles}} | {code}"]
+        self.groups = {
+            name: [parts.crop(self.pixels, tile) for tile in self._tiles],
+            **SETS[self._default][0](),
+        }

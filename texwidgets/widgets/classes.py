@@ -79,7 +79,7 @@ class ClassExplorer(Explorer):
 
     def _open(self, changed: Any) -> ClassStudy:
         self._reset(changed, pair=None, selected=None)
-        return ClassStudy(self._source.groups or {})
+        return ClassStudy(self._source.groups)
 
     def _settings(self) -> ClassSettings:
         return ClassSettings(self.method, self.moments, self.offsets, self.levels, self.level, self.radius)
@@ -115,11 +115,11 @@ class ClassExplorer(Explorer):
     def _code(self) -> list[str]:
         settings = self._settings()
         return [
-            "fitted = " + code.call("tw.twopoint.texture_classes", "classes", **settings.estimation),
+            "fitted = " + code.call("tw.twopoint.texture_classes", "groups", **settings.estimation),
             "result = "
             + code.call("tw.twopoint.separability", "fitted", level=self.level, method=self.radius),
             "result['table'] = tw.twopoint.distance_table(fitted)",
-            "images, labels = zip(*((image, str(name)) for name in classes for image in classes[name]))",
+            "images, labels = zip(*((image, str(name)) for name in groups for image in groups[name]))",
             "classifier = " + code.call("tw.TextureClassifier", **settings.classification),
             "matrix = confusion(classifier, images, labels)",
             f"result['confusion'] = matrix.sel(true={self._study.names}, predicted={self._study.names})",

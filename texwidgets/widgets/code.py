@@ -41,20 +41,11 @@ def call(function: str, *code: str, **values: Any) -> str:
     return line if len(line) <= WIDTH else f"{function}(\n    " + ",\n    ".join(arguments) + ",\n)"
 
 
-def mask(given: Any) -> list[str]:
-    """Return the argument that passes a mask on, if there is one."""
-    return [] if given is None else ["mask=mask"]
-
-
-def variable(name: str, value: Any) -> str:
-    """Return a line that binds `name` to a user's object, by its name in the notebook if it has one."""
+def name_of(value: Any) -> str | None:
+    """Return the name that an object has in the notebook, if any."""
     shell = get_ipython()
-    known = (
-        [key for key, item in list(shell.user_ns.items()) if item is value and key[0] != "_"] if shell else []
-    )
-    if known and name not in known:
-        return f"{name} = {known[0]}"
-    return f"# `{name}` is what you gave the explorer"
+    variables = list(shell.user_ns.items()) if shell else []
+    return next((name for name, item in variables if item is value and not name.startswith("_")), None)
 
 
 def script(lines: list[str]) -> str:

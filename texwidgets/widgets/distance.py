@@ -56,7 +56,10 @@ class DistanceExplorer(Explorer):
         super().__init__(image=image, other=other, **settings)
 
     def _make_sources(self) -> list[Source]:
-        return [Source(self, "Image A"), Source(self, "Image B", ("other", "other_example", "other_z"))]
+        return [
+            Source(self, "Image A", variable="image_a"),
+            Source(self, "Image B", ("other", "other_example", "other_z"), variable="image_b"),
+        ]
 
     def _open(self, changed: Any) -> DistanceStudy:
         a, b = self._sources
@@ -84,7 +87,10 @@ class DistanceExplorer(Explorer):
 
     def _code(self) -> list[str]:
         return [
-            "a, b = " + code.call("tw.twopoint.pdf_pair", "image", "other", **self._options()),
-            "result = tw.twopoint.distance_by_range(a, b)",
-            "result['per_offset'] = tw.distance(a, b, per_offset=True)",
+            "pdfs = "
+            + code.call(
+                "tw.twopoint.pdf_pair", *(source.image() for source in self._sources), **self._options()
+            ),
+            "result = tw.twopoint.distance_by_range(*pdfs)",
+            "result['per_offset'] = tw.distance(*pdfs, per_offset=True)",
         ]

@@ -30,7 +30,7 @@ class EstimationExplorer(Explorer):
     Attributes
     ----------
     result
-        Both PDFs along the dim ``method``: ``result.sel(method="maxent")``. None at the offset (0, 0).
+        Both PDFs: ``result.sel(estimate="frequency")`` and ``"maxent"``. None at the offset (0, 0).
     """
 
     _name = "estimation"
@@ -66,12 +66,14 @@ class EstimationExplorer(Explorer):
         if not (self.dx or self.dy):
             return None
         pdfs = self._study.pdfs(self.dx, self.dy, self.moments, self.levels, self.equalize)
-        return xr.concat(pdfs, "method", **JOIN)
+        return xr.concat(pdfs, "estimate", **JOIN).assign_coords(estimate=["frequency", "maxent"])
 
     def _code(self) -> list[str]:
+        source = self._sources[0]
         options = {"offsets": [(self.dx, self.dy)], "levels": self.levels, "equalize": self.equalize}
         return [
-            "frequency = " + code.call("tw.two_point_pdf", "image", *code.mask(self.mask), **options),
+            "frequency = " + code.call("tw.two_point_pdf", source.image(), *source.mask(), **options),
             "maxent = " + code.call("tw.twopoint.maxent_pdf", "frequency", moments=self.moments),
-            "result = " + code.call("xr.concat", "[frequency, maxent]", "'method'", **JOIN),
+            "result = " + code.call("xr.concat", "[frequency, maxent]", "'estimate'", **JOIN),
+            "result['estimate'] = ['frequency', 'maxent']",
         ]

@@ -82,7 +82,7 @@ class Explorer(ipywidgets.VBox):
         """A script that leaves the same as `result` in a variable of that name."""
         with self._lock:
             self._require_result()
-            return code.script([line for source in self._sources for line in source.code] + self._code())
+            return code.script([line for source in self._sources for line in source.code()] + self._code())
 
     def figure(self, figure: Figure | None = None) -> Figure:
         """Return what is on show as a matplotlib figure."""

@@ -194,17 +194,14 @@ class MapExplorer(Explorer):
 
     def _code(self) -> list[str]:
         source, settings = self._sources[0], self._settings()
-        image, mask = "image", code.mask(self.mask)
-        if self.area is not None:
-            image = source.cut(self.area)
-            mask = [f"mask={source.cut(self.area, 'mask', self.mask)}" for _ in mask]
+        image, mask = source.image(self.area), source.mask(self.area)
 
         def sample(region: Region) -> tuple[bool, str]:
             """Say whether a sample lies in the mapped area, and give it as slices of that or as an image."""
             if (inside := settings.in_area(region)) is not None:
                 return True, code.literal(inside)
-            whole = "tw.plots.parts.plane(image, mask)"
-            return False, whole + code.index(region) if mask else source.cut(region)
+            cut = source.image(region)
+            return False, code.call("tw.plots.parts.plane", cut, *source.mask(region)) if mask else cut
 
         options = {"window": self.window, "order": self.order, "bandwidth": self.bandwidth}
         if settings.segmenting:

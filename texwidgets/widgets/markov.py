@@ -41,14 +41,14 @@ class MarkovExplorer(Explorer):
         "Drag on the image to choose a sample. Click in the sample, or use the arrow keys, to move the site."
     )
 
-    image, example, z = image_traits("gravel")
+    image, example, z = image_traits("granite")
     region = setting(traitlets.Any(None), explanation="The sample, as np.s_[rows, columns].")
     site = setting(controls.place(), explanation="The (y, x) in the sample whose neighbours are given.")
     order = controls.order()
     bandwidth = controls.Bandwidth()
     levels = setting(Whole(12, min=2, max=64), "Levels", "Finer bins leave fewer matching sites.")
     size = setting(
-        Whole(64, min=16, max=512), "Size", "The side of the synthesis, in pixels.", max=128, step=8
+        Whole(56, min=16, max=512), "Size", "The side of the synthesis, in pixels.", max=96, step=8
     )
     seed = setting(Whole(0, min=0), "Seed", "Each seed is another draw from the model.", max=20)
 
@@ -109,7 +109,7 @@ class MarkovExplorer(Explorer):
             "field = "
             + code.call(
                 "tw.MarkovField",
-                self._sources[0].cut(self.region),
+                self._sources[0].image(self.region),
                 order=self.order,
                 bandwidth=self.bandwidth,
             ),

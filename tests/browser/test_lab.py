@@ -1,0 +1,169 @@
+"""The explorers in a real JupyterLab: what the mouse and the keys do, and what gets painted."""
+
+import io
+import json
+import urllib.error
+import urllib.request
+
+import numpy as np
+import PIL.Image
+import pytest
+from matplotlib import colormaps
+from playwright.sync_api import expect
+
+import texwidgets as tw
+
+expect.set_options(timeout=30_000)
+
+
+def colour_of(value, low, high, name):
+    """The colour of a value on a logarithmic scale, to within the rounding of a table of colours."""
+    fraction = np.log(np.clip(value, low, high) / low) / np.log(high / low)
+    return pytest.approx([int(c) for c in colormaps[name](float(fraction), bytes=True)[:3]], abs=5)
+
+
+def region(notebook):
+    return notebook.ask("[e for s in ex.region for e in (s.start, s.stop)]")
+
+
+def limits(notebook, key):
+    return json.loads(notebook.panel(key).get_attribute("data-axes"))["x"]
+
+
+def test_the_server_is_on_loopback_and_wants_its_token(lab):
+    assert lab.info["hostname"] in ("localhost", "127.0.0.1")
+    with pytest.raises(urllib.error.HTTPError, match="403") as refusal:
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(lab.info["url"] + "api/contents")
+    refusal.value.close()
+
+
+def test_a_slider_repaints_the_right_density_and_a_reload_keeps_it(notebook):
+    notebook.show("ex = EstimationExplorer(dx=1, levels=16); ex")
+
+    def check(dx):
+        pdf = tw.two_point_pdf(tw.datasets.texture("grass"), offsets=[(dx, 0)], levels=16).squeeze()
+        for i, j in [(8, 8), (4, 11), (12, 3)]:
+            painted = notebook.colour("frequency", (i + 0.5) / 16, (j + 0.5) / 16)
+            assert painted == colour_of(pdf.values[i, j], 0.01, 100, "magma")
+        return painted
+
+    before = check(1)
+    handle = notebook.control("dx").locator(".noUi-handle")
+    handle.hover()
+    notebook.page.mouse.down()
+    notebook.page.mouse.move(handle.bounding_box()["x"] + 200, handle.bounding_box()["y"], steps=8)
+    notebook.page.mouse.up()
+    expect(notebook.page.locator(".tw-status")).to_contain_text("(16, 0)")
+    assert check(16) != before
+
+    notebook.command("docmanager:save")
+    assert "widgets" not in json.loads(notebook.path.read_text())["metadata"]
+    assert '"image/png"' in notebook.path.read_text()
+    notebook.page.reload()
+    expect(notebook.page.locator(".tw-status")).to_contain_text("(16, 0)")
+    notebook.wait_for_kernel()
+    check(16)
+    with notebook.painting():
+        notebook.control("dx").locator(".noUi-handle").press("ArrowLeft")
+    check(15)
+
+
+def test_a_rectangle_is_drawn_moved_and_resized_and_the_map_follows(notebook):
+    notebook.show("ex = MapExplorer(opacity=1, window=15); ex")
+    assert notebook.colour("map", 140, 140) != colour_of(0, 1e-4, 1, "viridis")
+    with notebook.painting():
+        notebook.drag("image", (4, 100), (58, 160))
+    assert region(notebook) == pytest.approx([100, 160, 4, 58], abs=1)
+    top, bottom, left, right = region(notebook)
+    result = tw.probability_map(tw.datasets.mosaic().image, region=np.s_[top:bottom, left:right], window=15)
+    for x, y in [(140, 140), (30, 130), (128, 230)]:
+        assert notebook.colour("map", x, y) == colour_of(
+            result["probability"].values[y, x], 1e-4, 1, "viridis"
+        )
+    assert notebook.colour("map", 30, 130) != notebook.colour("map", 140, 140)
+
+    with notebook.painting():
+        notebook.drag("image", (30, 130), (50, 120))
+    assert region(notebook) == pytest.approx([90, 150, 24, 78], abs=2)
+    with notebook.painting():
+        notebook.drag("image", (78, 150), (98, 300))
+    assert region(notebook) == pytest.approx([90, 256, 24, 98], abs=3)
+    top, bottom, left, right = region(notebook)
+    for key in ("ArrowUp", "Shift+ArrowRight"):
+        with notebook.painting():
+            notebook.page.keyboard.press(key)
+    assert region(notebook) == [top - 4, bottom - 4, left, right + 4]
+    with notebook.painting():
+        notebook.page.mouse.click(*notebook.point("map", 200, 40))
+    assert notebook.ask("ex.probe") == pytest.approx([40, 200], abs=1)
+
+
+def test_a_large_image_zooms_and_pans_to_its_own_pixels_and_reads_them_out(notebook):
+    notebook.show(
+        "image = np.add.outer(*[np.arange(5000, dtype='uint16')] * 2) % 2 * 999\nEstimationExplorer(image)"
+    )
+    with notebook.painting():
+        notebook.panel("image").focus()
+        notebook.page.keyboard.type("+" * 10)
+    assert limits(notebook, "image") == pytest.approx([2495.5, 2503.5])
+    with notebook.painting():
+        notebook.drag("image", (2502, 2500), (2497, 2500))
+    assert limits(notebook, "image") == pytest.approx([2500.5, 2508.5], abs=0.1)
+    assert notebook.colour("image", 2505, 2497) == [0, 0, 0]
+    assert notebook.colour("image", 2506, 2497) == [255, 255, 255]
+    notebook.page.mouse.move(*notebook.point("image", 2506, 2497))
+    expect(notebook.page.locator(".tw-readout")).to_have_text("x = 2506 · y = 2497 · grey = 999")
+    with notebook.painting():
+        notebook.page.keyboard.press("0")
+    assert limits(notebook, "image") == [-0.5, 4999.5]
+
+
+def test_upload_path_errors_and_copied_code(notebook, lab):
+    notebook.show("ex = EstimationExplorer(); ex")
+    page, content = notebook.page, io.BytesIO()
+    np.save(content, np.random.default_rng(0).random((1300, 1300)))  # more than one message may hold
+    file = {"name": "noise é.npy", "mimeType": "application/octet-stream", "buffer": content.getvalue()}
+    page.locator(".tw-explorer input[type=file]").set_input_files(file)
+    expect(page.locator(".tw-status")).to_contain_text(f"{1300 * 1298:,} pairs")
+    assert (lab.folder / "uploads" / "noise é.npy").read_bytes() == content.getvalue()
+
+    page.get_by_role("button", name="Copy as code").click()
+    expect(page.locator(".tw-status")).to_contain_text("Paste")
+    assert notebook.ask("result.identical(ex.result)", after=page.evaluate("navigator.clipboard.readText()"))
+
+    page.locator(".tw-explorer").get_by_placeholder("path").fill("<b>absent</b>.png")
+    page.keyboard.press("Enter")
+    expect(page.locator(".tw-canvas[data-state=error] .tw-status")).to_contain_text("'<b>absent</b>.png'")
+
+
+def test_every_tab_opens_with_nothing_clipped_and_follows_the_theme(notebook):
+    notebook.show("tabs = tw.explore(); tabs")
+    page = notebook.page
+    for title in notebook.ask("tabs.titles[1:]"):
+        with notebook.painting():
+            page.locator(".tw-tabs .lm-TabBar-tab", has_text=title).click()
+        assert page.locator(".tw-canvas:visible").get_attribute("data-state") == ""
+        parts = page.locator(".tw-explorer :is(label, button, .tw-status, .tw-readout):visible")
+        assert (
+            parts.evaluate_all(
+                "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
+            )
+            == []
+        )
+    canvas = notebook.panel("image")
+    assert canvas.evaluate("c => c.width") == 2 * canvas.bounding_box()["width"]
+
+    def ink():
+        title = np.asarray(PIL.Image.open(io.BytesIO(canvas.screenshot())).convert("L"))[:44]
+        return int(np.median(title)), int(title.min()), int(title.max())
+
+    paper, darkest, _ = ink()
+    assert paper - darkest > 150
+    notebook.command("apputils:change-theme", theme="JupyterLab Dark")
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    notebook.wait_for_kernel()
+    paper, _, lightest = ink()
+    assert lightest - paper > 150
+
+    notebook.ask("0", after="tabs.close()")
+    expect(page.locator(".tw-explorer")).to_have_count(0)

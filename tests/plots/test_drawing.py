@@ -1,0 +1,58 @@
+import io
+
+import numpy as np
+import pytest
+from matplotlib import colormaps
+
+from texwidgets.plots import parts, raster
+from texwidgets.plots.render import render
+from texwidgets.plots.scene import Axis, Line, Outline, Panel, Points, Raster, Scene
+
+ALL = np.s_[0:9:1, 0:9:1]
+
+
+def test_shades_span_the_limits_and_leave_invalid_cells_clear():
+    mark = Raster(np.array([[-9, 0, 5, 10, np.inf, np.nan]]), (0, 10))
+    assert raster.shades(mark, ALL).tolist() == [[0, 0, 127, 254, 254, 255]]
+    mark = Raster(np.array([[0, 0.01, 0.1, 1]]), (0.01, 1), log=True)
+    assert raster.shades(mark, ALL).tolist() == [[0, 0, 127, 254]]
+
+
+@pytest.mark.parametrize("dtype", ["int16", "uint16", "float32", "float64"])
+def test_any_depth_looks_the_same(dtype):
+    image = np.arange(40 * 50).reshape(40, 50) % 251
+    stored = (image * 200 - (25000 if dtype == "int16" else 0)).astype(dtype)
+    first, second = (
+        raster.shades(parts.photograph(parts.plane(a)), ALL).astype(int) for a in (image, stored)
+    )
+    assert np.abs(first - second).max() <= 1
+
+
+def test_an_outline_runs_between_pixels():
+    values = np.zeros((5, 6))
+    values[1:3, 2:5] = 0.5
+    points = raster.border(Outline(values, 0.5, origin=(10, 20)), ALL)
+    assert (points.min(axis=0).tolist(), points.max(axis=0).tolist()) == ([11.5, 20.5], [14.5, 22.5])
+    assert raster.border(Outline(values, 0.6), ALL).size == 0
+
+
+def test_read_outs_give_exact_values():
+    panel = parts.image_panel("", parts.photograph(parts.plane(np.array([[0, 65535, np.nan], [7, 8, 9]]))))
+    assert panel.read(1.4, -0.3) == "x = 1 · y = 0 · grey = 65535"
+    assert panel.read(2, 0).endswith("grey: no value")
+    curve = Panel(
+        "", [Line([0, 1], [0, 4], label="f"), Points([1], [1], names=["dot"])], Axis("t"), Axis("v")
+    )
+    assert (curve.read(0.25, 0), curve.read(0.99, 1)) == ("t = 0.25 · f = 1", "dot")
+
+
+def test_matplotlib_puts_each_cell_where_the_read_out_finds_it():
+    panel = parts.image_panel("", Raster(np.array([[0.0, 1], [0, 0]]), (0, 1)))
+    figure = render(Scene([[panel]]))
+    figure.savefig(buffer := io.BytesIO(), format="rgba")
+    width, height = figure.canvas.get_width_height()
+    pixels = np.frombuffer(buffer.getvalue(), np.uint8).reshape(height, width, 4)[::-1]
+    for place, value in [((1, 0), 1.0), ((0, 1), 0.0)]:
+        x, y = figure.axes[0].transData.transform(place).astype(int)
+        assert tuple(pixels[y, x]) == colormaps["viridis"](value, bytes=True)
+        assert panel.read(*place).endswith(f"value = {value:g}")
