@@ -61,6 +61,14 @@ def test_an_encoding_from_another_file_does_not_round_the_values(path):
     xr.testing.assert_identical(round_trip(dataset, path), dataset)
 
 
+def test_a_reference_system_survives(path):
+    array = xr.DataArray([1.0, 2.0], dims="x", coords={"spatial_ref": ((), 0, {"crs_wkt": "EPSG:32633"})})
+    array.encoding["grid_mapping"] = "spatial_ref"
+    loaded = round_trip(array, path)
+    xr.testing.assert_identical(loaded, array)
+    assert loaded.encoding == {"grid_mapping": "spatial_ref"}
+
+
 def test_a_field_round_trips(path):
     field = tw.MarkovField([GRASS[:20, :30], np.ma.masked_less(GRASS[30:, 50:], 30)], order=4, bandwidth=9)
     loaded = round_trip(field, path)

@@ -20,7 +20,7 @@ FORMAT = 1
 # The classes that have `to_dataset` and `from_dataset`, all public names of the package.
 _MODELS = ("TextureClass", "MarkovField", "TextureDetector", "TextureClassifier")
 _FORMAT, _KIND, _RELEASE, _NAME = (f"texwidgets_{key}" for key in ("format", "kind", "version", "name"))
-_AS_JSON = "texwidgets_json_attrs"
+_AS_JSON, _ENCODED = "texwidgets_json_attrs", "texwidgets_encoded_attr"
 _DECODED = ("_FillValue", "missing_value", "scale_factor", "add_offset")
 
 
@@ -116,8 +116,9 @@ def _pack(thing: Any) -> xr.Dataset:
         )
     dataset = dataset.copy()
     for variable in dataset.variables.values():
-        mapping = {key: value for key, value in variable.encoding.items() if key == "grid_mapping"}
-        variable.attrs = _storable(mapping | variable.attrs)
+        variable.attrs = _storable(variable.attrs)
+        if "grid_mapping" in variable.encoding and "grid_mapping" not in variable.attrs:
+            variable.attrs |= {"grid_mapping": variable.encoding["grid_mapping"], _ENCODED: "grid_mapping"}
         variable.encoding = {}  # inherited from an input file, it could round the values
     dataset.encoding = {}
     dataset.attrs = _storable(dataset.attrs) | {_FORMAT: FORMAT, _KIND: kind, _RELEASE: __version__}
@@ -128,6 +129,8 @@ def _unpack(stored: xr.Dataset) -> Any:
     dataset = xr.decode_cf(stored).load().drop_encoding()
     for variable in dataset.variables.values():
         variable.attrs = _restored(variable.attrs)
+        if key := variable.attrs.pop(_ENCODED, None):  # the name of the coordinate that holds the CRS
+            variable.encoding[key] = variable.attrs.pop(key)
     attrs = _restored(dataset.attrs)
     dataset.attrs = {key: value for key, value in attrs.items() if key not in (_FORMAT, _KIND, _RELEASE)}
     if attrs[_KIND] == "Dataset":

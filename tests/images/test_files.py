@@ -265,3 +265,20 @@ def test_what_is_not_a_file_is_explained(tmp_path):
         tw.read_image(tmp_path)
     with pytest.raises(TypeError, match="path is"):
         tw.read_image(GREY)
+
+
+def test_a_small_file_that_claims_billions_of_pixels_is_damaged(tmp_path):
+    Image.fromarray(GREY).save(tmp_path / "a.jpg")
+    Image.fromarray(GREY).save(tmp_path / "a.gif")
+    for name, order, sides in (("a.jpg", ">HH", GREY.shape), ("a.gif", "<HH", GREY.shape[::-1])):
+        content = (tmp_path / name).read_bytes()
+        (tmp_path / name).write_bytes(
+            content.replace(struct.pack(order, *sides), struct.pack(order, 60000, 60000))
+        )
+    tifffile.imwrite(tmp_path / "a.tif", GREY, metadata=None, compression="lzw", tile=(16, 16))
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+b") as tiff:
+        for tag in ("ImageWidth", "ImageLength"):
+            tiff.pages[0].tags[tag].overwrite(60000)
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match=r"damaged.*too few"):
+            tw.read_image(path)

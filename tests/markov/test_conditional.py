@@ -38,6 +38,12 @@ def test_parzen_is_p4_normalised_over_the_levels():
     np.testing.assert_allclose(result, frequency / frequency.sum(), atol=1e-5)
 
 
+def test_parzen_pair_frequency_is_p4_in_two_dimensions():
+    result = tw.MarkovField(SAMPLE, order=1, bandwidth=15).pair_frequency(dx=1)
+    own, right = (stats.norm.pdf(result.grey.values[:, None], a, 15) for a in (CENTRES, AROUND[:, 2]))
+    np.testing.assert_allclose(result, own @ right.T / (own @ right.T).sum(), atol=2e-7)
+
+
 def test_a_narrow_window_gives_the_histogram():
     field = tw.MarkovField(SAMPLE // 64, order=1, bandwidth=1e-3)
     np.testing.assert_allclose(field.conditional([2] * 4), field.conditional([2] * 4, method="histogram"))

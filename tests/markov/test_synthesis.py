@@ -41,11 +41,10 @@ def test_sites_are_drawn_with_their_parzen_weights():
     vectors, query = rng.normal(size=(600, 3)).astype("f4"), np.float32([0.5, -1, 0])
     squares = ((vectors - query) ** 2).sum(axis=1)
     weights = np.exp(-squares / (2 * (0.3**2 + 0.5 * squares.min())))
-    chosen, nearest = SiteSampler(vectors).draw(np.tile(query, (40000, 1)), rng, share=0.5, least=0.3)
+    chosen = SiteSampler(vectors).draw(np.tile(query, (40000, 1)), rng, share=0.5, least=0.3)
     np.testing.assert_allclose(
         np.bincount(chosen, minlength=600) / 40000, weights / weights.sum(), atol=0.006
     )
-    np.testing.assert_allclose(nearest, squares.min(), atol=1e-5)
 
 
 def test_the_seed_alone_decides(monkeypatch):

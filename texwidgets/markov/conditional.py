@@ -64,10 +64,14 @@ def pair_frequency(
         cells = bins.index(vectors[:, 0]) * bins.count + bins.index(vectors[:, column])
         frequency = np.bincount(cells, minlength=bins.count**2).reshape(bins.count, -1) / 1
     else:
+        from scipy.sparse import csr_array
+
         frequency = np.zeros((bins.count, bins.count))
         for part in _parts(len(vectors)):
-            own, other = (bins.kernels(vectors[part, i], bandwidth) for i in (0, column))
-            frequency += own.T @ other
+            values, which = np.unique(vectors[part][:, [0, column]], return_inverse=True)
+            pairs = csr_array((np.ones(which.size // 2), tuple(which.reshape(-1, 2).T)), (len(values),) * 2)
+            kernels = bins.kernels(values, bandwidth)
+            frequency += kernels.T @ (pairs @ kernels)
     return xr.DataArray(
         frequency / frequency.sum(),
         coords={"grey": bins.centres, "neighbour": bins.centres},
@@ -102,9 +106,8 @@ class _Levels:
         """
         from scipy.special import erf
 
-        distinct, which = np.unique(values, return_inverse=True)
         edges = self.low + np.arange(self.count + 1) * self.step
-        return np.diff(erf((edges - distinct[:, None]) / bandwidth / np.sqrt(2)), axis=1)[which] / 2
+        return np.diff(erf((edges - values[:, None]) / bandwidth / np.sqrt(2)), axis=1) / 2
 
 
 def _smooth(bins: _Levels, values: np.ndarray, masses: np.ndarray, bandwidth: float) -> np.ndarray:

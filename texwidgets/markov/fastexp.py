@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
-from .lanes import FUSABLE
+from .lanes import FUSABLE, instruction
 
 _POLYNOMIAL = (0.009582853453, 0.055906427603, 0.240240986221, 0.693124193067, 1.0)  # 2**f, |f| <= 1/2
 _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest whole number in a float32's lowest bits
 _LOG2_E = np.float32(math.log2(math.e))
 
 
-@intrinsic
+@instruction
 def fast_exp2(_: Any, power: Any) -> Any:
     """Return 2**power as a float32."""
 
@@ -42,4 +42,4 @@ def fast_exp2(_: Any, power: Any) -> Any:
 @register_jitable(inline="always")
 def fast_exp(x: float) -> float:
     """Return e**x as a float32."""
-    return fast_exp2(np.float32(x) * _LOG2_E)  # type: ignore[call-arg]
+    return fast_exp2(np.float32(x) * _LOG2_E)

@@ -205,7 +205,7 @@ class MarkovField:
 
         From noise on a coarse grid down to single pixels, every pixel is drawn several times from the local
         conditional density (P 1, 4): it takes the value of one of the sample's sites, picked by how near that
-        site's neighbours are to its own. No patch is pasted. Try order 8.
+        site and its neighbours are to its own. No patch is pasted. Try order 8.
 
         The window of P 6 would blur the texture into noise, so each draw uses one far narrower, which grows
         with the distance to the nearest site, and in proportion to `bandwidth`. Near neighbours weigh more,

@@ -17,6 +17,9 @@ WIDTH = 64
 FUSABLE = ("contract",)
 """Allows a fused multiply-add. Having any flag also keeps a kernel's fast-math setting from reordering."""
 
+instruction: Callable[[Callable[..., Any]], Any] = intrinsic
+"""Define an operation for kernels by the code that it compiles to. Callers leave out its first argument."""
+
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -40,7 +43,7 @@ def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
     return room[start : start + math.prod(shape)].reshape(shape)
 
 
-@intrinsic
+@instruction
 def load(_: Any, array: Any, start: Any) -> Any:
     """Return WIDTH values of a contiguous float32 array, from the flat index `start`."""
 
@@ -50,7 +53,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     return (lanes(array, types.intp), build) if _holds_lanes(array) else None
 
 
-@intrinsic
+@instruction
 def store(_: Any, array: Any, start: Any, block: Any) -> Any:
     """Write lanes where `load` would read them."""
 
@@ -60,7 +63,7 @@ def store(_: Any, array: Any, start: Any, block: Any) -> Any:
     return (types.none(array, types.intp, lanes), build) if _holds_lanes(array) else None
 
 
-@intrinsic
+@instruction
 def spread(_: Any, number: Any) -> Any:
     """Return a number in every lane."""
 
@@ -71,7 +74,7 @@ def spread(_: Any, number: Any) -> Any:
     return lanes(types.float32), build
 
 
-@intrinsic
+@instruction
 def largest(_: Any, block: Any) -> Any:
     """Return the largest of the lanes."""
 
@@ -94,7 +97,7 @@ def _indices(values: Any) -> Any:
 
 
 def _lanewise(combine: Callable[[Any, Any, Any], Any]) -> Any:
-    @intrinsic
+    @instruction
     def operation(_: Any, a: Any, b: Any) -> Any:
         return lanes(lanes, lanes), lambda _context, builder, _signature, pair: combine(builder, *pair)
 

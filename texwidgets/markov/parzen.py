@@ -151,7 +151,7 @@ def dot_products(vectors: np.ndarray, i: int, rough: np.ndarray, block: int, out
 
 
 @fast_kernel
-def _sum_of_powers(exponents: np.ndarray, shift: float) -> float:
+def _sum_of_powers(exponents: np.ndarray, shift: np.float32) -> np.float32:
     total = np.float32(0)
     for j in range(BLOCK):
         total += fast_exp2(exponents[j] + shift)

@@ -3,6 +3,7 @@
 It has two stages, `site_densities` and `rank_test`, so that a new window needs no new densities.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,6 @@ def rank_test(field: MarkovField, densities: Pixels, *, window: int) -> tuple[An
         The chance that chi-squared with one degree of freedom exceeds K (P 9), and K, as float64. Windows
         hold the sites whose whole neighbourhood is inside them and valid; with too few, both are NaN.
     """
-    from scipy.special import erfc
-
     radius = window_radius(window, field.order)
     fewest = fewest_sites(radius, field.order)
     reference = np.sort(field.sample_log_density)
@@ -62,12 +61,9 @@ def rank_test(field: MarkovField, densities: Pixels, *, window: int) -> tuple[An
         excess, groups, sizes = _rank(values, sites[np.argsort(values.take(sites))], reference)
         counts = box_sums(known.astype(np.int64), radius)
         ties = _window_ties(groups, sizes, radius) if len(sizes) else np.zeros_like(counts)
-        score = _statistic(box_sums(excess, radius), counts, ties + reference_ties, len(reference), fewest)[
-            core
-        ]
-        if tile.valid is not None:
-            score[~tile.valid[core]] = np.nan
-        return [erfc(np.sqrt(score / 2)), score]
+        counts[~tile.validity()] = 0
+        results = _test(box_sums(excess, radius), counts, ties + reference_ties, len(reference), fewest)
+        return [result[core] for result in results]
 
     probability, score = map_tiles(map_tile, densities, [np.float64] * 2, halo=radius, label="Rank tests")
     return probability, score
@@ -147,18 +143,17 @@ def _window_ties(groups: np.ndarray, sizes: np.ndarray, radius: int) -> np.ndarr
 
 
 @kernel
-def _statistic(excess: np.ndarray, counts: np.ndarray, ties: np.ndarray, n: int, fewest: int) -> np.ndarray:
-    """Return K, given ``excess = 2 U - m n``."""
-    score = np.empty(counts.shape)
+def _test(
+    excess: np.ndarray, counts: np.ndarray, ties: np.ndarray, n: int, fewest: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return P 9's probability and K, given ``excess = 2 U - m n``."""
+    probability, score = np.empty(counts.shape), np.empty(counts.shape)
     for y in range(counts.shape[0]):
         for x in range(counts.shape[1]):
             m = counts[y, x]
             pooled = m + n
-            untied = pooled * pooled * pooled - pooled - ties[y, x]
-            if m < fewest:
-                score[y, x] = np.nan
-            elif untied == 0:
-                score[y, x] = 0.0
-            else:
-                score[y, x] = 3 * float(excess[y, x]) ** 2 * (pooled * (pooled - 1)) / (float(m * n) * untied)
-    return score
+            untied = max(pooled * pooled * pooled - pooled - ties[y, x], 1)  # 0 only where `excess` is too
+            k = 3 * float(excess[y, x]) ** 2 * (pooled * (pooled - 1)) / (float(m * n) * untied)
+            score[y, x] = k if m >= fewest else np.nan
+            probability[y, x] = math.erfc(math.sqrt(score[y, x] / 2))
+    return probability, score

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..images.threads import kernel, run_parallel, split
+from ..images.threads import kernel, plain, run_parallel, split
 from .fastexp import fast_exp2
 from .lanes import aligned_zeros
 from .parzen import BLOCK, GROUP, dot_products
@@ -12,7 +12,7 @@ _ROUNDING = 1e-5  # no window is narrower than float32 can resolve
 
 
 class SiteSampler:
-    """The neighbours of the sample's sites, one site a row, in units of the grey values' spread."""
+    """The vectors of the sample's sites, one a row, in units of the grey values' spread."""
 
     def __init__(self, vectors: np.ndarray) -> None:
         self._count, self._d = vectors.shape
@@ -32,24 +32,21 @@ class SiteSampler:
 
     def draw(
         self, queries: np.ndarray, rng: np.random.Generator, *, share: float, least: float
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> np.ndarray:
         """Return a site for each query, with probability in proportion to ``exp(-distance**2 / (2 h**2))``.
 
         ``h**2`` is ``least**2`` plus `share` of the squared distance to the nearest site.
-        That squared distance is returned too.
         """
-        queries, chances = np.ascontiguousarray(queries, np.float32), rng.random(len(queries))
-        chosen, nearest = np.empty(len(queries), np.intp), np.empty(len(queries))
+        queries, chances = plain(queries, np.float32), rng.random(len(queries))
 
-        def draw_part(span: tuple[int, int]) -> None:
-            part, buffer = slice(*span), aligned_zeros((BLOCK,))
-            _draw(
-                queries[part], self._blocks, chances[part], share, least, buffer, chosen[part], nearest[part]
-            )
+        def draw_part(span: tuple[int, int]) -> np.ndarray:
+            part = slice(*span)
+            return _draw(queries[part], self._blocks, chances[part], share, least, aligned_zeros((BLOCK,)))
 
-        most = max(GROUP, 2**29 // self._blocks.size)
-        run_parallel(draw_part, split(len(queries), least=2**22 // self._blocks.size, most=most))
-        return chosen, nearest
+        parts = split(
+            len(queries), least=2**22 // self._blocks.size, most=max(GROUP, 2**29 // self._blocks.size)
+        )
+        return np.concatenate(run_parallel(draw_part, parts))
 
 
 @kernel
@@ -60,9 +57,8 @@ def _draw(
     share: float,
     least: float,
     products: np.ndarray,
-    chosen: np.ndarray,
-    nearest: np.ndarray,
-) -> None:
+) -> np.ndarray:
+    chosen = np.empty(len(queries), np.intp)
     peaks = np.empty((GROUP, len(blocks)))
     sites, totals = np.empty(len(blocks) * BLOCK, np.intp), np.empty(len(blocks) * BLOCK)
     for first in range(0, len(queries), GROUP):
@@ -76,8 +72,8 @@ def _draw(
                 top = max(top, peaks[i - first, block])
             for k in range(queries.shape[1]):
                 square += queries[i, k] ** 2
-            nearest[i] = max(square - 2 * top, 0.0)
-            scale = np.log2(np.e) / (least**2 + share * nearest[i] + _ROUNDING)
+            nearest = max(square - 2 * top, 0.0)
+            scale = np.log2(np.e) / (least**2 + share * nearest + _ROUNDING)
             lowest, count, total = top - _NEGLIGIBLE / scale, 0, 0.0
             for block in range(len(blocks)):
                 if peaks[i - first, block] >= lowest:
@@ -91,3 +87,4 @@ def _draw(
             while pick < count - 1 and totals[pick] <= chances[i] * total:
                 pick += 1
             chosen[i] = sites[pick]
+    return chosen

@@ -1,7 +1,11 @@
 """Draw a texture from a field: coarse to fine, resampling one pixel at a time from its conditional density.
 
-Each pixel of the synthesis is the index of a pixel of the sample. At a coarse scale the sample is blurred and
-its neighbourhoods are spread out by a `step`, so that a few neighbours span a long range.
+The Parzen density (P 4) is a mixture with a component at each of the sample's sites. A Gibbs step picks a
+component, given a pixel and its neighbours, and gives the pixel that site's value. So each pixel of the
+synthesis is the index of a pixel of the sample.
+
+At a coarse scale the sample is blurred and its neighbourhoods are spread out by a `step`, so that a few
+neighbours span a long range.
 """
 
 import itertools
@@ -10,17 +14,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..images.progress import progress
-from .neighbourhoods import neighbourhood, reach, whole_sites
+from .neighbourhoods import reach, site_offsets, whole_sites
 from .resampling import SiteSampler
 
 MAX_PIXELS = 2**24
 MAX_CANDIDATES = 2**15
 """A sample with more sites is thinned to this many at each scale, at random."""
 
-_SWEEPS = {1: 3, 2: 4, 4: 6, 8: 8, 16: 8}  # at each step
+_SWEEPS = {1: 3, 2: 4, 4: 8, 8: 16, 16: 24}  # at each step
 _BLUR = 0.4  # of the step
 _WINDOW, _WINDOW_SHARE = 0.02, 0.005  # see `SiteSampler.draw`
-_BALANCE = 0.05
+_BALANCE, _HEAD_START = 0.05, 0.07  # see `_Balance`
 _BATCH = 2**14
 
 
@@ -94,36 +98,52 @@ def _resample(
     width: float,
 ) -> Iterator[int]:
     """Sweep over `source` in place, a quarter of its pixels at a time, yielding how many were drawn."""
-    offsets, radius = neighbourhood(order), reach(order)
+    offsets, radius = site_offsets(order), reach(order)
     weights = np.exp(-(offsets**2).sum(axis=1) / (2 * order))  # near neighbours count for more
     weights = (weights / np.sqrt(np.mean(weights**2))).astype(np.float32)
-    around = grey[sites[:, None] + step * (offsets[:, 0] * strides[sites, None] + offsets[:, 1])]
-    sampler, kinds = SiteSampler(around * weights), _kinds(grey[sites], around)
-    shares = np.bincount(kinds) / len(sites)
-    handicaps = np.zeros(len(shares))
+    vectors = grey[sites[:, None] + step * (offsets[:, 0] * strides[sites, None] + offsets[:, 1])] * weights
+    sampler, balance = SiteSampler(vectors), _Balance(vectors, weights)
     places = np.arange(source.size).reshape(source.shape)
-    padded_width = source.shape[1] + 2 * radius
-    reaches = (offsets + radius) @ (padded_width, 1)
+    from_corner = (offsets + radius) @ (source.shape[1] + 2 * radius, 1)
     for _, (top, left) in itertools.product(range(_SWEEPS[step]), [(0, 0), (1, 1), (0, 1), (1, 0)]):
         padded, quarter = np.pad(grey[source], radius, mode="wrap"), places[top::2, left::2].ravel()
-        used, mismatch = np.zeros(len(shares)), 0.0
+        sampler.handicap(balance.handicaps())
         for batch in np.array_split(quarter, -(-len(quarter) // _BATCH)):
             corners = batch + batch // source.shape[1] * 2 * radius
-            queries = padded.take(corners[:, None] + reaches) * weights
-            chosen, nearest = sampler.draw(
-                queries, rng, share=_WINDOW_SHARE * width**2, least=_WINDOW * width
-            )
+            queries = padded.take(corners[:, None] + from_corner) * weights
+            chosen = sampler.draw(queries, rng, share=_WINDOW_SHARE * width**2, least=_WINDOW * width)
             source.flat[batch] = sites[chosen]
-            used += np.bincount(kinds[chosen], minlength=len(shares))
-            mismatch += nearest.sum() / len(quarter)
+            balance.record(chosen, ((queries - vectors[chosen]) ** 2).sum(axis=1))
             yield len(batch)
-        # Plain neighbourhoods match most easily, and would spread: hold back the kinds that are overused.
-        handicaps += _BALANCE * mismatch * np.log((used + 2) / (shares * len(quarter) + 2))
-        sampler.handicap((handicaps - handicaps[kinds].min())[kinds])
 
 
-def _kinds(centres: np.ndarray, around: np.ndarray) -> np.ndarray:
-    """Sort sites into 8 x 8 kinds, by their grey value and by the contrast around them."""
-    eighths = np.arange(1, 8) / 8
-    grey, contrast = (np.searchsorted(np.quantile(a, eighths), a) for a in (centres, around.std(axis=1)))
-    return 8 * grey + contrast
+class _Balance:
+    """Keep the sample's mix of sites. Plain neighbourhoods match most easily, and would otherwise spread.
+
+    A site has a head start that grows with its contrast. Sites are also sorted into 8 x 8 kinds, by grey
+    value and by contrast, and a kind that is drawn more often than the sample has it is held back.
+    """
+
+    def __init__(self, vectors: np.ndarray, weights: np.ndarray) -> None:
+        means = (vectors * weights).mean(axis=1, keepdims=True)
+        self._contrast = ((vectors - means * weights) ** 2).sum(axis=1)
+        eighths = np.arange(1, 8) / 8
+        grey, contrast = (
+            np.searchsorted(np.quantile(a, eighths), a) for a in (vectors[:, 0], self._contrast)
+        )
+        self._kinds = 8 * grey + contrast
+        self._shares = np.bincount(self._kinds, minlength=64) / len(vectors)
+        self._held, self._drawn, self._mismatch = np.zeros((3, 64))
+
+    def record(self, chosen: np.ndarray, mismatches: np.ndarray) -> None:
+        """Note the sites that were drawn, and their squared distances."""
+        self._drawn += np.bincount(self._kinds[chosen], minlength=64)
+        self._mismatch += np.bincount(self._kinds[chosen], mismatches, minlength=64)
+
+    def handicaps(self) -> np.ndarray:
+        """Return what to add to each site's squared distance, given the draws since the last call."""
+        if draws := self._drawn.sum():
+            usual = (self._mismatch + self._mismatch.sum() / draws / 2) / (self._drawn + 0.5)
+            self._held += _BALANCE * usual * np.log((self._drawn + 2) / (self._shares * draws + 2))
+            self._drawn[:] = self._mismatch[:] = 0
+        return self._held[self._kinds] - _HEAD_START * self._contrast

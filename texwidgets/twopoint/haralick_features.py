@@ -93,18 +93,15 @@ def haralick(
     if not len(marginal):
         raise ValueError(f"{pixels.name} is too small: no two of its valid pixels are side by side.")
     features = _features(marginal, *others)
-    return xr.DataArray(
-        np.mean(list(features.values()), axis=1),
-        coords=_coordinates(tuple(features)),
-        dims="feature",
-        name="haralick",
-        attrs={"aggregate": aggregate, "levels": coding.size, **settings},
-    )
+    result = _template(tuple(features)).copy(deep=False, data=np.mean(list(features.values()), axis=1))
+    result.attrs = {"aggregate": aggregate, "levels": coding.size, **settings}
+    return result
 
 
 @functools.cache
-def _coordinates(names: tuple[str, ...]) -> xr.Coordinates:
-    return xr.Coordinates({"feature": list(names)})
+def _template(names: tuple[str, ...]) -> xr.DataArray:
+    """Build the labels once: for a small image, that takes longer than counting does."""
+    return xr.DataArray(np.zeros(len(names)), coords={"feature": list(names)}, name="haralick")
 
 
 def _limits(pixels: Pixels, levels: Any, bin_width: Any, minimum: Any) -> tuple[np.ndarray, dict[str, float]]:

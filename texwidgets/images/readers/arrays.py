@@ -1,14 +1,13 @@
 """NumPy's own format."""
 
 import math
-import os
 from typing import BinaryIO
 
 import numpy as np
 import xarray as xr
 
 from ..intake import ends_in_channels
-from .common import Unreadable, check_size, labelled
+from .common import Unreadable, check_room, check_size, labelled
 
 
 def read_npy(file: BinaryIO) -> xr.DataArray:
@@ -21,8 +20,7 @@ def read_npy(file: BinaryIO) -> xr.DataArray:
             f"holds an array of shape {shape} and type {dtype}, which is not an image: "
             "save real numbers as (y, x), (y, x, 3) or (z, y, x)."
         )
-    if file.tell() + math.prod(shape) * dtype.itemsize > file.seek(0, os.SEEK_END):
-        raise EOFError("it ends before its last pixel")
+    check_room(file, file.tell() + math.prod(shape) * dtype.itemsize)
     try:
         volume = len(shape) > 2 and not ends_in_channels(shape, "its array")
     except ValueError as doubt:

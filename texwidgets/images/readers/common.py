@@ -1,7 +1,9 @@
 """What the readers share: the size limit, colour conversions, and labelling."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
+from typing import BinaryIO
 
 import numpy as np
 import xarray as xr
@@ -22,6 +24,17 @@ def check_size(shape: Sequence[int]) -> None:
             "(65,536 x 65,536 grey pixels). If it is not damaged, cut it into tiles, or open it as a "
             "Dask-backed DataArray."
         )
+
+
+def check_room(file: BinaryIO, claimed: int, ratio: int = 1) -> None:
+    """Refuse a file that is too short for what its header claims, even if compressed `ratio` times.
+
+    Decoders would first set aside all that memory, and some would then fill it with grey.
+    """
+    place, size = file.tell(), file.seek(0, os.SEEK_END)
+    file.seek(place)
+    if claimed > size * ratio:
+        raise EOFError(f"its {size:,} bytes are too few for the pixels that it claims")
 
 
 def labelled(

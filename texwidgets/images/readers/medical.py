@@ -3,15 +3,15 @@
 import gzip
 import importlib
 import math
-import os
 from typing import Any, BinaryIO
 
 import numpy as np
 import xarray as xr
 
-from .common import Unreadable, check_size, labelled, without_false_colour
+from .common import Unreadable, check_room, check_size, labelled, without_false_colour
 
 _DEFLATE_RATIO = 1032  # the most that gzip can shrink anything
+_DICOM_RATIO = 2**15  # pixels a byte: more than even a blank frame reaches beside its header
 
 
 def read_dicom(file: BinaryIO) -> xr.DataArray:
@@ -27,6 +27,7 @@ def read_dicom(file: BinaryIO) -> xr.DataArray:
     count = int(dataset.get("NumberOfFrames") or 1)
     shape = (count, dataset.Rows, dataset.Columns)
     check_size((*shape, dataset.SamplesPerPixel))
+    check_room(file, math.prod(shape), _DICOM_RATIO)
     values = _stored_values(dataset, count)
     values = values.reshape(*shape, -1) if dataset.SamplesPerPixel > 1 else values.reshape(shape)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
@@ -40,21 +41,17 @@ def read_dicom(file: BinaryIO) -> xr.DataArray:
 
 def read_nifti(file: BinaryIO) -> xr.DataArray:
     nibabel = _import_extra("nibabel", "NIfTI")
-    room = file.seek(0, os.SEEK_END)
+    zipped = file.read(2) == b"\x1f\x8b"
     file.seek(0)
-    stream: Any = file
-    if file.read(2) == b"\x1f\x8b":
-        file.seek(0)
-        stream, room = gzip.GzipFile(fileobj=file), room * _DEFLATE_RATIO
-    stream.seek(0)
+    stream: Any = gzip.GzipFile(fileobj=file) if zipped else file
     start = stream.read(348)
     if start[344:347] != b"n+1" and start[4:7] != b"n+2":
         raise ValueError("it has no NIfTI header")
     stream.seek(0)
     volume = (nibabel.Nifti2Image if start[4:7] == b"n+2" else nibabel.Nifti1Image).from_stream(stream)
     check_size(volume.shape)
-    if math.prod(map(int, volume.shape)) * volume.get_data_dtype().itemsize > room:
-        raise EOFError("it ends before its last pixel")
+    size = math.prod(map(int, volume.shape)) * volume.get_data_dtype().itemsize
+    check_room(file, size, _DEFLATE_RATIO if zipped else 1)
     if math.prod(volume.shape[3:]) > 1 or len(volume.shape) < 2 or volume.get_data_dtype().kind == "c":
         raise Unreadable(
             f"holds {volume.get_data_dtype()} values of shape {volume.shape}, not one real image or volume: "

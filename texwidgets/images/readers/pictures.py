@@ -9,7 +9,9 @@ import numpy as np
 import xarray as xr
 from PIL import ExifTags, Image, ImageFile, ImageSequence
 
-from .common import check_size, labelled, upright, without_false_colour
+from .common import check_room, check_size, labelled, upright, without_false_colour
+
+_PIXELS_A_BYTE = {"JPEG": 1024, "GIF": 4096, "BMP": 4096}  # more than a blank picture reaches
 
 
 def read_png(file: BinaryIO) -> xr.DataArray:
@@ -18,7 +20,7 @@ def read_png(file: BinaryIO) -> xr.DataArray:
 
     picture = PngImageFile(file)
     if picture.n_frames > 1:
-        return _read_frames(picture)
+        return _read_frames(picture, file)
     check_size((picture.height, picture.width, len(picture.getbands())))
     exif = Image.Exif()
     exif.load(picture.info.get("exif", b""))
@@ -33,31 +35,32 @@ def read_png(file: BinaryIO) -> xr.DataArray:
 def read_jpeg(file: BinaryIO) -> xr.DataArray:
     from PIL.JpegImagePlugin import JpegImageFile
 
-    return _read_frames(JpegImageFile(file))
+    return _read_frames(JpegImageFile(file), file)
 
 
 def read_gif(file: BinaryIO) -> xr.DataArray:
     from PIL.GifImagePlugin import GifImageFile
 
-    return _read_frames(GifImageFile(file))
+    return _read_frames(GifImageFile(file), file)
 
 
 def read_bmp(file: BinaryIO) -> xr.DataArray:
     from PIL.BmpImagePlugin import BmpImageFile
 
-    return _read_frames(BmpImageFile(file))
+    return _read_frames(BmpImageFile(file), file)
 
 
 def read_webp(file: BinaryIO) -> xr.DataArray:
     from PIL.WebPImagePlugin import WebPImageFile
 
-    return _read_frames(WebPImageFile(file))
+    return _read_frames(WebPImageFile(file), file)
 
 
-def _read_frames(picture: ImageFile.ImageFile) -> xr.DataArray:
+def _read_frames(picture: ImageFile.ImageFile, file: BinaryIO) -> xr.DataArray:
     """Decode a picture; the frames of an animation become a volume."""
     shape = (picture.height, picture.width, len(picture.getbands()))
     check_size(shape)
+    check_room(file, picture.height * picture.width, _PIXELS_A_BYTE.get(picture.format or "", 2**24))
     count = getattr(picture, "n_frames", 1)
     check_size((count, *shape))
     palette = picture.mode == "P"

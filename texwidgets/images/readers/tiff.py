@@ -1,6 +1,7 @@
 """TIFF: its colour models, and stacks of pages."""
 
 import logging
+import math
 import threading
 import warnings
 from collections.abc import Iterator
@@ -68,6 +69,8 @@ def _read_part(part: Any, pages: list[Any], file_size: int) -> xr.DataArray:
         ):
             raise EOFError("it ends before its last pixel")
     key = pages[0].keyframe
+    if not key.is_contiguous and len(key.dataoffsets) < math.prod(key.chunked):
+        raise EOFError("it has too few strips or tiles for the pixels that it claims")
     values, axes = part.asarray(), part.axes
     if not key.imagelength or not key.imagewidth or values.dtype.kind not in "biuf":
         raise Unreadable(f"holds {values.dtype} values of shape {values.shape}: an image of reals is needed.")
