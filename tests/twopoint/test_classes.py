@@ -72,7 +72,7 @@ def test_the_default_radius_holds_fresh_realisations_and_is_not_lax(kind):
 def test_the_quadratic_distance_is_close_near_the_mean():
     exact = granite().distance(IMAGES[6:])
     np.testing.assert_allclose(granite().distance(IMAGES[6:], method="quadratic"), exact, rtol=0.1)
-    assert granite().distance(IMAGES[6]) == exact[0]
+    assert granite().distance(IMAGES[6]) == exact[0] == pytest.approx(tw.distance(granite(), IMAGES[6]))
     assert granite().distance(IMAGES[6:7]).shape == (1,)
     assert granite().distance(tw.two_point_pdf(IMAGES[6], method="maxent")) == pytest.approx(exact[0])
 

@@ -172,6 +172,13 @@ def test_histogram_equals_numpy():
     np.testing.assert_allclose(tw.one_point_pdf(NOISE) * NOISE.size / 64, np.histogram(NOISE, 64)[0])
 
 
+def test_a_whole_number_on_a_bin_edge_starts_that_bin():
+    values = np.arange(256, dtype=np.uint8)
+    for levels in range(2, 100):
+        pdf = tw.one_point_pdf(values[None], levels=levels)
+        np.testing.assert_allclose(pdf * 256 / levels, np.bincount(values.astype(int) * levels // 256))
+
+
 def test_a_reference_sets_the_marginal_and_the_comparability():
     pdf = tw.one_point_pdf(NOISE, equalize=GRASS)
     np.testing.assert_allclose(pdf, tw.one_point_pdf(GRASS), atol=1e-9)

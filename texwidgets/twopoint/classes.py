@@ -299,7 +299,10 @@ class TextureClass:
 
     def _require_spread(self, purpose: str) -> None:
         if not self.has_spread:
-            fault = "one image" if len(self) == 1 else f"{len(self)} images with identical PDFs"
+            single = (
+                "one image" if len(self.centre.offsets.dims) == 2 else "one volume (list(stack) splits it)"
+            )
+            fault = single if len(self) == 1 else f"{len(self)} images with identical PDFs"
             raise ValueError(
                 f"{self._title.replace('the', 'The', 1)} has {fault}, so it has no spread, which {purpose} "
                 "needs: give two or more different images of the texture, such as tiles of a large one."

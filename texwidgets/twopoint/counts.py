@@ -1,6 +1,7 @@
 """Count pairs of grey codes: the co-occurrence matrix."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -47,18 +48,19 @@ def count_pairs(
     steps[:, : pixels.ndim] = offsets
     halo = np.minimum(np.abs(offsets).max(axis=0)[::-1], pixels.shape).tolist()
 
-    def count_block(block: Pixels, core: Core) -> np.ndarray:
-        codes = plain(encode(block), np.uint16)
-        if block.valid is not None:
-            _discard(codes.ravel(), plain(block.valid).ravel(), size)
-        codes = codes.reshape(-1, *codes.shape[-2:])
-        bounds = np.array([(0, 1), *((span.start, span.stop) for span in core)][-3:])
-        counts = np.empty((len(steps), size, size), np.int64)
-        parts = [slice(*part) for part in split(len(steps), least=PAIRS_PER_THREAD // codes.size)]
-        run_parallel(lambda part: _count(codes, bounds, steps[part], counts[part]), parts)
-        return counts
+    return sum_blocks(partial(_count_block, encode, size, steps), pixels, halo=halo, label=label)
 
-    return sum_blocks(count_block, pixels, halo=halo, label=label)
+
+def _count_block(encode: Encoder, size: int, steps: np.ndarray, block: Pixels, core: Core) -> np.ndarray:
+    codes = plain(encode(block), np.uint16)
+    if block.valid is not None:
+        _discard(codes.ravel(), plain(block.valid).ravel(), size)
+    codes = codes.reshape(-1, *codes.shape[-2:])
+    bounds = np.array([(0, 1), *((span.start, span.stop) for span in core)][-3:])
+    counts = np.empty((len(steps), size, size), np.int64)
+    parts = [slice(*part) for part in split(len(steps), least=PAIRS_PER_THREAD // codes.size)]
+    run_parallel(lambda part: _count(codes, bounds, steps[part], counts[part]), parts)
+    return counts
 
 
 @kernel

@@ -33,8 +33,9 @@ def distance(a: Any, b: Any, *, per_offset: bool = False, **options: Any) -> Any
     Parameters
     ----------
     a, b
-        Two PDFs, two images, or one of each; then the image is estimated with the PDF's settings. PDFs with
-        other levels, offsets, grey scales or known pixel spacings are refused.
+        Two PDFs (a `TextureClass` stands for its mean), two images, or one of each; then the image is
+        estimated with the PDF's settings. PDFs with other levels, offsets, grey scales or known pixel
+        spacings are refused.
     per_offset
         Keep the offsets apart. The squares of these distances add up to the square of the total.
     **options
@@ -56,6 +57,7 @@ def distance(a: Any, b: Any, *, per_offset: bool = False, **options: Any) -> Any
     >>> round(d**2, 6)
     8.0
     """
+    a, b = _mean_if_class(a), _mean_if_class(b)
     if not (is_pdf(a) or is_pdf(b) or per_offset):
         first, second = _estimate_both(a, b, **options)
         return first.distance(second)
@@ -77,6 +79,7 @@ def pdf_pair(a: Any, b: Any, **options: Any) -> tuple[xr.DataArray, xr.DataArray
     >>> float(b.grey_low), float(a.grey_high)
     (0.0, 4.0)
     """
+    a, b = _mean_if_class(a), _mean_if_class(b)
     if not (is_pdf(a) or is_pdf(b)):
         first, second = _estimate_both(a, b, **options)
         return first.label(), second.label()
@@ -144,6 +147,10 @@ def distance_by_range(a: Any, b: Any, **options: Any) -> xr.Dataset:
     ranges = np.unique(reach.values[reach.values > 0])
     within = xr.DataArray(reach <= xr.Variable("range", ranges), {"range": ranges})
     return (squares * within).sum(offset_dims(a)) ** 0.5
+
+
+def _mean_if_class(thing: Any) -> Any:
+    return thing.pdf if hasattr(type(thing), "pdf") else thing
 
 
 def _require_comparable(a: xr.DataArray, b: xr.DataArray) -> None:

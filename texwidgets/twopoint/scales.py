@@ -44,7 +44,8 @@ class GreyScale:
     @property
     def limits(self) -> np.ndarray:
         """The grey value at which each bin but the first starts."""
-        return self.low + (self.high / self.levels - self.low / self.levels) * np.arange(1, self.levels)
+        low, high = self.low / 4096, self.high / 4096  # exact, and then nothing overflows
+        return (low + (high - low) * np.arange(1, self.levels) / self.levels) * 4096
 
 
 @dataclass(frozen=True, eq=False)
