@@ -75,8 +75,8 @@ def _discard(codes: np.ndarray, valid: np.ndarray, size: int) -> None:
 def _count(codes: np.ndarray, bounds: np.ndarray, steps: np.ndarray, counts: np.ndarray) -> None:
     """Count the pairs whose first pixel is within `bounds`. The code after the last marks an invalid pixel.
 
-    Neighbours often fall in one cell, and each increment would wait for the last. So four parts of a row
-    advance together, each into a table of its own, or into two tables where four would crowd the cache.
+    Neighbours often fall in one cell, and each increment would wait for the last. So four pairs in a row go
+    each to a table of its own, or to two tables where four would crowd the cache.
     """
     depth, height, width = codes.shape
     size = counts.shape[1]
@@ -91,15 +91,13 @@ def _count(codes: np.ndarray, bounds: np.ndarray, steps: np.ndarray, counts: np.
                 tables[table, i] = 0
         left = max(bounds[2, 0], -dx)
         length = max(min(bounds[2, 1], width - dx) - left, 0)
-        part = np.uint64(length // 4)
         for z in range(max(bounds[0, 0], -dz), min(bounds[0, 1], depth - dz)):
             for y in range(max(bounds[1, 0], -dy), min(bounds[1, 1], height - dy)):
                 first, second = codes[z, y, left:], codes[z + dz, y + dy, left + dx :]
                 for i in range(length):
                     cells[i] = first[i] * stride + second[i]
                 for i in range(length // 4):
-                    j, m = np.uint64(i), np.uint64(i) + part + part
-                    a, b, c, d = cells[j], cells[j + part], cells[m], cells[m + part]
+                    a, b, c, d = cells[4 * i], cells[4 * i + 1], cells[4 * i + 2], cells[4 * i + 3]
                     total[a] += one
                     t1[b] += one
                     t2[c] += one
