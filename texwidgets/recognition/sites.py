@@ -1,0 +1,246 @@
+"""Kernels that sum local statistics of a plane over cells of 4 x 4 pixels.
+
+Planes arrive flat, padded and in units of the sample's spread. An invalid pixel holds `HOLE`, which unlike NaN
+survives fast arithmetic. A site counts only if every pixel that it reads is valid.
+"""
+
+import numpy as np
+
+from ..images.threads import fast_kernel
+from ..markov.fastexp import fast_exp2
+from ..markov.lanes import WIDTH, add, load, maximum, multiply, spread, store
+
+HOLE = np.float32(1e12)
+LIMIT = np.float32(1e5)
+"""Valid values are clipped here, so that their cubes fit in float32."""
+
+FAINT = np.float32(0.02)
+"""Differences below this are partly noise: they are not blown up to full contrast."""
+
+PAIR_ROWS = 7 * 4
+COLOUR_ROWS = 12
+
+ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
+
+
+@fast_kernel
+def standardise(values: np.ndarray, out: np.ndarray, top: int, left: int) -> None:
+    """Copy `values` into `out` at (top, left), clipped, with `HOLE` for NaN."""
+    bits = values.view(np.int32)
+    for y in range(values.shape[0]):
+        row, pattern, target = values[y], bits[y], out[top + y, left:]
+        for x in range(values.shape[1]):
+            missing = pattern[x] & 0x7FFFFFFF > 0x7F800000
+            target[x] = HOLE if missing else min(max(row[x], -LIMIT), LIMIT)
+
+
+@fast_kernel
+def smooth(plane: np.ndarray, step: int, stride: int) -> np.ndarray:
+    """Return the binomial mean of the valid ones of nine pixels `step` apart; `stride` is a row's length."""
+    margin = step * (stride + 1)
+    out, length = plane.copy(), len(plane) - 2 * margin
+    sums, weights = np.empty(4096, np.float32), np.empty(4096, np.float32)
+    for start in range(margin, margin + length, 4096):
+        count = min(4096, margin + length - start)
+        for i in range(count):
+            sums[i] = weights[i] = ZERO
+        for dy in range(-1, 2):
+            for dx in range(-1, 2):
+                weight = np.float32((2 - abs(dy)) * (2 - abs(dx)))
+                shifted = plane[start + step * (dy * stride + dx) :]
+                for i in range(count):
+                    used = weight if shifted[i] < HOLE else ZERO
+                    sums[i] += used * shifted[i]
+                    weights[i] += used
+        target = out[start:]
+        for i in range(count):
+            target[i] = sums[i] / max(weights[i], ONE) if target[i] < HOLE else HOLE
+    return out
+
+
+@fast_kernel
+def _gather(
+    plane: np.ndarray, corners: np.ndarray, site: int, offsets: np.ndarray, z: np.ndarray, used: np.ndarray
+) -> None:
+    """Read a site of each cell into the columns of `z`: zeros, and `used` 0, where a pixel is invalid."""
+    for j in range(len(offsets)):
+        shift = site + offsets[j]
+        for i in range(WIDTH):
+            z[j, i] = plane[np.uintp(corners[i] + shift)]
+    highest = load(z, 0)
+    for j in range(1, len(offsets)):
+        highest = maximum(highest, load(z, j * WIDTH))
+    store(used, 0, highest)
+    for i in range(WIDTH):
+        used[i] = ONE if used[i] < HOLE else ZERO
+    for j in range(len(offsets)):
+        store(z, j * WIDTH, multiply(load(z, j * WIDTH), load(used, 0)))
+
+
+@fast_kernel
+def normalise(z: np.ndarray, d: int, work: np.ndarray) -> None:
+    """Make the first `d` rows of each column mean-free and, unless it is faint, of unit length."""
+    total = spread(0)
+    for j in range(d):
+        total = add(total, load(z, j * WIDTH))
+    less_mean, squares = multiply(total, spread(-1 / d)), spread(FAINT * FAINT * d)
+    for j in range(d):
+        centred = add(load(z, j * WIDTH), less_mean)
+        store(z, j * WIDTH, centred)
+        squares = add(squares, multiply(centred, centred))
+    store(work, 0, squares)
+    for i in range(WIDTH):
+        work[i] = ONE / np.sqrt(work[i])
+    for j in range(d):
+        store(z, j * WIDTH, multiply(load(z, j * WIDTH), load(work, 0)))
+
+
+@fast_kernel
+def _add_responses(
+    z: np.ndarray,
+    used: np.ndarray,
+    landmarks: np.ndarray,
+    terms: np.ndarray,
+    work: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Share each site among the landmarks, in proportion to their Parzen kernels there.
+
+    A landmark's row holds the weights and then the constant of its kernel's exponent, to base 2.
+    """
+    count, d = landmarks.shape[0], landmarks.shape[1] - 1
+    store(work, 0, spread(-3e38))
+    for k in range(count):
+        exponent = spread(landmarks[k, d])
+        for j in range(d):
+            exponent = add(exponent, multiply(spread(landmarks[k, j]), load(z, j * WIDTH)))
+        store(terms, k * WIDTH, exponent)
+        store(work, 0, maximum(load(work, 0), exponent))
+    for k in range(count):
+        for i in range(WIDTH):
+            terms[k, i] = fast_exp2(max(terms[k, i] - work[i], np.float32(-60)))  # subnormals are slow
+    total = spread(0)
+    for k in range(count):
+        total = add(total, load(terms, k * WIDTH))
+    store(work, 0, total)
+    for i in range(WIDTH):
+        work[i] = used[i] / work[i]
+    share = load(work, 0)
+    for k in range(count):
+        store(sums, k * WIDTH, add(load(sums, k * WIDTH), multiply(load(terms, k * WIDTH), share)))
+
+
+@fast_kernel
+def _add_pairs(z: np.ndarray, sums: np.ndarray, first: int) -> None:
+    """Add seven statistics of the pairs in each of four directions; all are 0 at an unused site."""
+    for direction in range(4):
+        ahead, row = 1 + direction + direction // 2 * 2, first + direction
+        for i in range(WIDTH):
+            step = z[ahead, i] - z[0, i]
+            sums[row, i] += abs(step)
+            sums[row + 4, i] += np.sqrt(abs(step))
+            sums[row + 8, i] += step * step
+        for i in range(WIDTH):
+            bend = z[ahead, i] + z[ahead + 2, i] - TWO * z[0, i]
+            sums[row + 12, i] += abs(bend)
+            sums[row + 16, i] += bend / (abs(bend) + FAINT)
+        for i in range(WIDTH):
+            step = z[ahead, i] - z[0, i]
+            sums[row + 20, i] += step / (abs(step) + FAINT)
+            sums[row + 24, i] += abs(step) * (z[ahead, i] + z[0, i])
+
+
+@fast_kernel
+def texture_sums(
+    plane: np.ndarray,
+    corners: np.ndarray,
+    sites: np.ndarray,
+    offsets: np.ndarray,
+    landmarks: np.ndarray,
+    bins: int,
+) -> np.ndarray:
+    """Return a column for each cell, summed over its `sites`; `corners` comes in whole blocks of lanes.
+
+    The rows are the landmarks' shares, `bins` soft bins of grey, `PAIR_ROWS` pair statistics, the first three
+    powers of grey, and the number of sites.
+    """
+    count = len(landmarks)
+    rows = count + bins + PAIR_ROWS + 4
+    out, sums = np.empty((rows, len(corners)), np.float32), np.empty((rows, WIDTH), np.float32)
+    z, terms = np.empty((len(offsets), WIDTH), np.float32), np.empty((count, WIDTH), np.float32)
+    used, work = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
+    for start in range(0, len(corners), WIDTH):
+        for row in range(rows):
+            store(sums, row * WIDTH, spread(0))
+        for site in sites:
+            _gather(plane, corners[start:], site, offsets, z, used)
+            _add_pairs(z, sums, count + bins)
+            for i in range(WIDTH):
+                grey = z[0, i]
+                sums[rows - 4, i] += grey
+                sums[rows - 3, i] += grey * grey
+                sums[rows - 2, i] += grey * grey * grey
+                sums[rows - 1, i] += used[i]
+                work[i] = (grey / np.sqrt(np.float32(4) + grey * grey) + ONE) * np.float32((bins - 1) / 2)
+            for b in range(bins):
+                for i in range(WIDTH):
+                    sums[count + b, i] += used[i] * max(ONE - abs(work[i] - np.float32(b)), ZERO)
+            normalise(z, landmarks.shape[1] - 1, work)
+            _add_responses(z, used, landmarks, terms, work, sums)
+        for row in range(rows):
+            store(out, row * len(corners) + start, load(sums, row * WIDTH))
+    return out
+
+
+@fast_kernel
+def colour_sums(planes: np.ndarray, corners: np.ndarray, sites: np.ndarray, stride: int) -> np.ndarray:
+    """Return each cell's sums for luminance l and the opponent colours u and v.
+
+    The rows are l, u, v; ll, uu, vv; lu, uv, vl; the roughness of u and of v; and the number of sites.
+    """
+    out = np.zeros((COLOUR_ROWS, len(corners)), np.float32)
+    for i in range(len(corners)):
+        for site in sites:
+            here = np.uintp(corners[i] + site)
+            right, below = here + np.uintp(1), here + np.uintp(stride)
+            if max(planes[0, here], planes[0, right], planes[0, below]) < HOLE:
+                for c in range(3):
+                    value = planes[c, here]
+                    out[c, i] += value
+                    out[3 + c, i] += value * value
+                    out[6 + c, i] += value * planes[(c + 1) % 3, here]
+                    if c:
+                        out[8 + c, i] += abs(planes[c, right] - value) + abs(planes[c, below] - value)
+                out[11, i] += ONE
+    return out
+
+
+@fast_kernel
+def box_sums(cells: np.ndarray, height: int, width: int, taps: np.ndarray) -> np.ndarray:
+    """Return each row of `cells`, a flat grid, summed over squares whose sides have the weights `taps`."""
+    radius = len(taps) // 2
+    stride = width + radius
+    size = (height * stride + WIDTH - 1) // WIDTH * WIDTH
+    padded, down = np.zeros(size + 2 * radius * stride, np.float32), np.zeros(size + 2 * radius, np.float32)
+    across, out = np.empty(size, np.float32), np.empty((len(cells), height * width), np.float32)
+    for row in range(len(cells)):
+        for y in range(height):
+            source, target = cells[row, y * width :], padded[(y + radius) * stride :]
+            for x in range(width):
+                target[x] = source[x]
+        _correlate(padded, taps, stride, down[radius:], size)
+        _correlate(down, taps, 1, across, size)
+        for y in range(height):
+            source, target = across[y * stride :], out[row, y * width :]
+            for x in range(width):
+                target[x] = source[x]
+    return out
+
+
+@fast_kernel
+def _correlate(values: np.ndarray, taps: np.ndarray, step: int, out: np.ndarray, size: int) -> None:
+    for start in range(0, size, WIDTH):
+        total = spread(0)
+        for k in range(len(taps)):
+            total = add(total, multiply(spread(taps[k]), load(values, start + k * step)))
+        store(out, start, total)
