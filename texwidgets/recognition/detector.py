@@ -15,7 +15,8 @@ from . import scores, views
 from .greyscale import GreyScale
 from .metric import Metric
 from .null import Null
-from .reference import Pieces, Reference, check_window, fit_reference
+from .reference import Reference, fit_reference
+from .samples import Pieces, check_window
 from .signature import Signature
 
 MAX_EXAMPLES = 64

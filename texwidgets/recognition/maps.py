@@ -13,7 +13,8 @@ from ..markov import MarkovField, rank_test, site_densities, window_densities
 from ..markov.windows import window_radius
 from .detector import calibrated_map, labelled_map
 from .greyscale import GreyScale
-from .reference import Pieces, Reference, check_window, fit_reference
+from .reference import Reference, fit_reference
+from .samples import Pieces, check_window
 from .regions import cut_region
 from .signature import Signature
 
