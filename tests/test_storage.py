@@ -123,6 +123,14 @@ def test_a_lazy_result_is_written_from_a_cluster(path):
     xr.testing.assert_identical(tw.load(path), field.log_density(GRASS))
 
 
+def test_lazy_variables_keep_their_types_coordinates_and_attributes(path):
+    pytest.importorskip("dask")
+    variables = {"score": GRASS.where(GRASS > 50), "label": GRASS.astype("i2") - 2, "bright": GRASS > 99}
+    dataset = xr.Dataset(variables, coords={"x": np.arange(80) / 2, "shade": GRASS[:, 0], "method": "paget"})
+    xr.testing.assert_identical(loaded := round_trip(dataset.chunk(30), path), dataset)
+    assert dict(loaded.dtypes) == dict(dataset.dtypes)
+
+
 def test_a_newer_format_is_refused(path):
     tw.save(GRASS, path)
     with h5py.File(path, "r+") as file:

@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ def save(thing: Any, path: str | os.PathLike[str]) -> None:
     draft = target.with_name(f".texwidgets-{secrets.token_hex(8)}.tmp")
     draft.touch(exist_ok=False)
     try:
-        dataset.to_netcdf(draft, engine="h5netcdf", encoding=_checksums(dataset))
+        _write(dataset, draft)
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
         if target.exists():
@@ -142,15 +143,51 @@ def _unpack(stored: xr.Dataset) -> Any:
     return getattr(importlib.import_module(__package__), attrs[_KIND]).from_dataset(dataset)
 
 
-def _checksums(dataset: xr.Dataset) -> dict[Any, dict[str, Any]]:
-    """Have HDF5 notice damage to the numbers. Its blocks follow Dask's, so that each is written once."""
-    encoding: dict[Any, dict[str, Any]] = {}
-    for name, variable in dataset.variables.items():
-        if variable.dtype.kind in "biuf" and variable.ndim and variable.size:
-            encoding[name] = {"fletcher32": True}
-            if variable.chunks:
-                encoding[name]["chunksizes"] = tuple(min(max(sizes), 512) for sizes in variable.chunks)
-    return encoding
+def _write(dataset: xr.Dataset, path: Path) -> None:
+    """Write a dataset, with checksums so that HDF5 notices damage to its numbers."""
+    numeric = {
+        name: v for name, v in dataset.variables.items() if v.dtype.kind in "biuf" and v.ndim and v.size
+    }
+    lazy = {str(name): v for name, v in numeric.items() if v.chunks and name in dataset.data_vars}
+    encoding = {name: {"fletcher32": True} for name in numeric if name not in lazy}
+    dataset.drop_vars(lazy).compute().to_netcdf(path, engine="h5netcdf", encoding=encoding)
+    if lazy:
+        _write_chunks(lazy, path)
+
+
+def _write_chunks(variables: Mapping[str, xr.Variable], path: Path) -> None:
+    """Add Dask-backed variables. On a cluster, the workers of xarray's own writer collide over the file."""
+    import dask.array
+    import h5netcdf
+
+    with h5netcdf.File(path, "a") as file:
+        for name, variable in variables.items():
+            file.dimensions.update(
+                {dim: n for dim, n in variable.sizes.items() if dim not in file.dimensions}
+            )
+            blocks = [min(max(sizes), 512) for sizes in variable.data.chunks]
+            blocks[:-2] = [1] * len(blocks[:-2])
+            flags = variable.dtype == bool  # which netCDF lacks: xarray's convention is bytes, marked so
+            stored = file.create_variable(
+                name, variable.dims, "i1" if flags else variable.dtype, chunks=tuple(blocks), fletcher32=True
+            )
+            stored.attrs.update(variable.attrs | ({"dtype": "bool"} if flags else {}))
+    targets: list[Any] = [_Target(path, name) for name in variables]
+    dask.array.store([variable.data for variable in variables.values()], targets, lock=True)
+
+
+@dataclass(frozen=True)
+class _Target:
+    """A variable on disk. Its file is open only while one chunk is written, under Dask's lock."""
+
+    path: Path
+    name: str
+
+    def __setitem__(self, where: tuple[slice, ...], values: np.ndarray) -> None:
+        import h5py
+
+        with h5py.File(self.path, "r+") as file:
+            file[self.name][where] = values.view("i1") if values.dtype == bool else values
 
 
 def _storable(attrs: Mapping[Any, Any]) -> dict[Any, Any]:

@@ -65,6 +65,14 @@ def test_only_valid_pixels_of_the_samples_are_drawn(order, bandwidth):
     assert np.isin(drawn, np.concatenate([holed[holed < 999], GRAVEL[:9, :30].ravel()])).all()
 
 
+def test_one_flat_shade_does_not_take_over():
+    y, x = np.ogrid[:64, :64]
+    disc = 100 * (np.hypot(y - 32, x - 32) < 22) + np.random.default_rng(0).normal(size=(64, 64))
+    for seed in range(3):
+        drawn = tw.MarkovField(disc, order=8).synthesize(64, seed=seed)
+        assert float((drawn > 50).mean()) == pytest.approx((disc > 50).mean(), abs=0.1)
+
+
 def test_a_wide_window_gives_noise():
     drawn = tw.MarkovField(GRAVEL, bandwidth=1e6).synthesize(48, seed=0).values
     assert abs(np.corrcoef(drawn[1:].ravel(), drawn[:-1].ravel())[0, 1]) < 0.1

@@ -209,7 +209,7 @@ class MarkovField:
 
         The window of P 6 would blur the texture into noise, so each draw uses one far narrower, which grows
         with the distance to the nearest site, and in proportion to `bandwidth`. Near neighbours weigh more,
-        and kinds of site that are drawn more often than the sample has them are held back.
+        coarse grids keep the sample's histogram, and kinds of site that are drawn too often are held back.
 
         Parameters
         ----------

@@ -103,10 +103,12 @@ def _resample(
     weights = (weights / np.sqrt(np.mean(weights**2))).astype(np.float32)
     vectors = grey[sites[:, None] + step * (offsets[:, 0] * strides[sites, None] + offsets[:, 1])] * weights
     sampler, balance = SiteSampler(vectors), _Balance(vectors, weights)
+    histogram = np.sort(grey[~np.isnan(grey)])
     places = np.arange(source.size).reshape(source.shape)
     from_corner = (offsets + radius) @ (source.shape[1] + 2 * radius, 1)
     for _, (top, left) in itertools.product(range(_SWEEPS[step]), [(0, 0), (1, 1), (0, 1), (1, 0)]):
-        padded, quarter = np.pad(grey[source], radius, mode="wrap"), places[top::2, left::2].ravel()
+        current = _matched(grey[source], histogram) if step > 1 else grey[source]
+        padded, quarter = np.pad(current, radius, mode="wrap"), places[top::2, left::2].ravel()
         sampler.handicap(balance.handicaps())
         for batch in np.array_split(quarter, -(-len(quarter) // _BATCH)):
             corners = batch + batch // source.shape[1] * 2 * radius
@@ -115,6 +117,14 @@ def _resample(
             source.flat[batch] = sites[chosen]
             balance.record(chosen, ((queries - vectors[chosen]) ** 2).sum(axis=1))
             yield len(batch)
+
+
+def _matched(image: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Give an image the histogram of `ordered`. Without this, one flat shade can take over a coarse grid."""
+    matched = np.empty_like(image)
+    ranks = (np.arange(image.size) + 0.5) * len(ordered) / image.size
+    matched.ravel()[np.argsort(image, axis=None, kind="stable")] = ordered[ranks.astype(np.intp)]
+    return matched
 
 
 class _Balance:
