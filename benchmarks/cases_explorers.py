@@ -23,9 +23,11 @@ SETUP = """
 import ipywidgets, numpy as np, texwidgets as tw
 from texwidgets.widgets import controls
 from texwidgets.widgets.class_source import SETS
+from texwidgets.widgets.source import IMAGES
 
-grass, brick, granite = *map(tw.datasets.texture, ("grass", "brick")), tw.datasets.ensemble("granite", n=1)[0]
-mosaic, ensembles, region = tw.datasets.mosaic().image, SETS["generated ensembles"][0](), np.s_[88:168, 88:168]
+grass, brick = map(tw.datasets.texture, ("grass", "brick"))
+granite = tw.datasets.ensemble("granite", n=1)[0]
+mosaic, ensembles, region = IMAGES["mosaic"][0](), SETS["generated ensembles"][0](), np.s_[88:168, 88:168]
 
 def draw_map(alpha=0.01, opacity=0.6, **options):
     result = tw.probability_map(mosaic, region=region, **options)

@@ -20,6 +20,8 @@ def main():
         notebook.show("import texwidgets as tw\ntw.explore()")
         with notebook.painting():
             notebook.page.locator(".tw-tabs .lm-TabBar-tab", has_text="Map").click()
+        with notebook.painting():
+            notebook.control("Image").locator("select").select_option(label="tissue")
         notebook.page.wait_for_timeout(500)
         shot = notebook.page.locator(".jp-CodeCell").screenshot()
     buffer = io.BytesIO()

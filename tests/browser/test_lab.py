@@ -12,6 +12,7 @@ from matplotlib import colormaps
 from playwright.sync_api import expect
 
 import texwidgets as tw
+from texwidgets.widgets.source import PIECES
 
 expect.set_options(timeout=30_000)
 
@@ -75,7 +76,9 @@ def test_a_rectangle_is_drawn_moved_and_resized_and_the_map_follows(notebook):
         notebook.drag("image", (4, 100), (58, 160))
     assert region(notebook) == pytest.approx([100, 160, 4, 58], abs=1)
     top, bottom, left, right = region(notebook)
-    result = tw.probability_map(tw.datasets.mosaic().image, region=np.s_[top:bottom, left:right], window=15)
+    result = tw.probability_map(
+        tw.datasets.mosaic(PIECES).image, region=np.s_[top:bottom, left:right], window=15
+    )
     for x, y in [(140, 140), (30, 130), (128, 230)]:
         assert notebook.colour("map", x, y) == colour_of(
             result["probability"].values[y, x], 1e-4, 1, "viridis"

@@ -14,9 +14,10 @@ from texwidgets.widgets import (
     MapExplorer,
     MarkovExplorer,
 )
+from texwidgets.widgets.source import PIECES
 
 GRASS, GRAVEL = (tw.datasets.texture(name).values[:160, :200] for name in ("grass", "gravel"))
-MOSAIC = tw.datasets.mosaic().image
+MOSAIC = tw.datasets.mosaic(PIECES).image
 
 
 def rasters(explorer, key):

@@ -72,8 +72,8 @@ def sigma_table(table: xr.DataArray, *, figure: Figure | None = None) -> Figure:
         Line(ends, slope * ends + float(table["intercept"]), BLUE, f"slope {slope:.3f} (the paper: 1.067)"),
         Points(x, y, ORANGE, size=8),
         *(
-            Text(u, v + 0.05 * ends[1], str(name))
-            for u, v, name in zip(x, y, table["texture"].values, strict=True)
+            Text(u, v + 0.05 * ends[1], name)
+            for u, v, name in zip(x, y, parts.short(table["texture"].values), strict=True)
         ),
     ]
     axes = Axis("by G 36", (0, ends[1])), Axis("by direct averaging", (0, ends[1]))

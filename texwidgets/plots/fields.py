@@ -55,7 +55,7 @@ def markov(
     order: int = 2,
     bandwidth: float | None = None,
     levels: int = 12,
-    size: int = 56,
+    size: int = 48,
     seed: int = 0,
     figure: Figure | None = None,
 ) -> Figure:
@@ -87,7 +87,7 @@ class MarkovStudy:
 
     def __init__(self, pixels: Pixels) -> None:
         self.pixels, self.picture = pixels, parts.photograph(pixels)
-        self.default_region = parts.centred(pixels.shape, 56)
+        self.default_region = parts.centred(pixels.shape, 48)
         self._field = parts.stage(
             lambda edges, order, h: MarkovField(pixels[parts.slices(edges)], order=order, bandwidth=h)
         )
@@ -164,7 +164,8 @@ class MarkovStudy:
         summary = (
             f"Order {order} has {len(field.offsets)} neighbours. Of {field.sites:,} sites, the histogram "
             f"finds {int(counted.matches):,} with neighbours like these, the site itself included; "
-            f"the Parzen window of h = {field.bandwidth:.3g} draws on the equivalent of {float(smooth.matches):,.1f}."
+            f"the Parzen window of h = {field.bandwidth:.3g} draws on the equivalent of "
+            f"{float(smooth.matches):,.1f}."
         )
         return Scene(rows, [290, 250], summary)
 

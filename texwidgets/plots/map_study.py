@@ -1,16 +1,21 @@
 """What `MapExplorer` shows, computed in stages."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
 
 from ..images.pixels import Pixels
 from ..markov import MarkovField
+from ..recognition.maps import MapStages
+from ..recognition.segmentation import segment
 from . import maps, parts
 from .scene import Box, Mark, Points, Region, Scene
+
+T = TypeVar("T")
 
 MAX_PAIRS = 2e11
 """The most pairs of a pixel and a sample's site that Paget's method compares while a user waits."""
@@ -59,8 +64,8 @@ class MapStudy:
         self._rule = parts.stage(
             lambda at, order: MarkovField(pixels[parts.slices(at)], order=order).bandwidth
         )
-        self._stages: dict[str, tuple[Any, Any]] = {}
-        self._maps: dict[str, tuple[Any, xr.Dataset]] = {}
+        self._stages: dict[tuple[str, str], tuple[Any, Any]] = {}
+        self._maps: dict[tuple[str, str], tuple[Any, Any]] = {}
         self._segments: tuple[Any, Any] = None, None
 
     def rule(self, settings: MapSettings) -> float:
@@ -125,13 +130,10 @@ class MapStudy:
     def _sample(self, settings: MapSettings, name: str) -> Any:
         return settings.in_area(settings.samples[name]) or self.pixels[settings.samples[name]]
 
-    def _model(self, settings: MapSettings, name: str) -> Any:
-        from ..recognition.maps import MapStages
+    def _model(self, settings: MapSettings, name: str) -> MapStages:
+        options: dict[str, Any] = {key: getattr(settings, key) for key in ("method", "order", "bandwidth")}
 
-        options = {"method": settings.method, "order": settings.order, "bandwidth": settings.bandwidth}
-        key = (settings.samples[name], settings.area, options)
-        if self._stages.get(name, [None])[0] != key:
-            self._stages = {k: v for k, v in self._stages.items() if k in settings.samples and k != name}
+        def fit() -> MapStages:
             sample, part = self._sample(settings, name), self._area(settings)
             pairs = math.prod(part.shape) * math.prod(self.pixels[settings.samples[name]].shape)
             if settings.method == "paget" and pairs > MAX_PAIRS:
@@ -139,23 +141,29 @@ class MapStudy:
                     f"Paget's method would compare {pairs:.0e} pairs of pixels, which takes minutes: "
                     "choose a smaller sample or area, or the calibrated method."
                 )
-            given = {"region": sample} if isinstance(sample, tuple) else {"sample": sample}
-            self._stages[name] = key, MapStages(part, **given, **options)
-        return self._stages[name][1]
+            return MapStages(part, **{"region" if isinstance(sample, tuple) else "sample": sample}, **options)
+
+        return _kept(self._stages, settings, name, (settings.samples[name], settings.area, options), fit)
 
     def _map(self, settings: MapSettings, name: str) -> xr.Dataset:
-        key = (self._model(settings, name), settings.window)
-        if self._maps.get(name, [None])[0] != key:
-            self._maps = {k: v for k, v in self._maps.items() if k in settings.samples and k != name}
-            self._maps[name] = key, key[0].map(settings.window)
-        return self._maps[name][1]
+        model, window = self._model(settings, name), settings.window
+        return _kept(self._maps, settings, name, (model, window), lambda: model.map(window))
 
     def _segment(self, settings: MapSettings) -> xr.Dataset:
-        from ..recognition.segmentation import segment
-
         options = {name: getattr(settings, name) for name in ("window", "alpha", "order", "bandwidth")}
         key = (list(settings.samples.items()), settings.area, options)
         if self._segments[0] != key:
             samples = {name: self._sample(settings, name) for name in settings.samples}
             self._segments = key, segment(self._area(settings), samples, **options)
         return self._segments[1]
+
+
+def _kept(store: dict[Any, Any], settings: MapSettings, name: str, key: Any, make: Callable[[], T]) -> T:
+    """Keep one result for each sample and method, so that switching between them costs nothing."""
+    slot = name, settings.method
+    for old in list(store):
+        if old[0] not in settings.samples or (old == slot and store[old][0] != key):
+            del store[old]
+    if slot not in store:
+        store[slot] = key, make()
+    return store[slot][1]

@@ -108,7 +108,9 @@ def label_mark(
     """Return a segmentation in its samples' colours."""
     colours = ("#00000000", "#101010", *map(colour_of, range(len(names))))
     meanings = ("invalid", NONE, *names)
-    return Raster(labels + 2, (0, 1), colours, "sample", opacity=opacity, origin=origin, meanings=meanings)
+    return Raster(
+        labels + np.int16(2), (0, 1), colours, "sample", opacity=opacity, origin=origin, meanings=meanings
+    )
 
 
 def image_row(

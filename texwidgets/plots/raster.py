@@ -51,7 +51,8 @@ def shades(mark: Raster, part: Region) -> np.ndarray:
             values = np.subtract(values, low, dtype=np.result_type(values.dtype, np.float32))
             values *= (CLEAR - 1) / (high - low or 1)
             values += 0.5
-    indices = np.fmin(np.fmax(values, 0), CLEAR - 1).astype(np.uint8)
+        values = np.fmin(np.fmax(values, 0), CLEAR - 1)
+    indices = values.astype(np.uint8)
     if indices.ndim == 3:
         return np.dstack([indices, np.where(clear, np.uint8(0), np.uint8(255))])
     indices[clear] = CLEAR

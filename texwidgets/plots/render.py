@@ -89,17 +89,20 @@ def _draw_panel(figure: Figure, panel: Panel, left: float, top: float, width: fl
     axes.spines[:].set_color(THEME[MUTED])
     second_line = (middle, (top - 29) / scale[1])
     if entries := [(artist, _literal(label)) for artist, label in artists if label]:
-        figure.legend(
+        needed = sum(6 * len(label) + 28 for _, label in entries)
+        legend = figure.legend(
             *zip(*entries, strict=True),
             loc="center",
             bbox_to_anchor=second_line,
             ncols=len(entries),
-            fontsize=FONT * 0.92,
+            fontsize=FONT * 0.92 * min(1, width / needed),
             frameon=False,
             handlelength=1.3,
             handletextpad=0.4,
             columnspacing=0.9,
         )
+        for line in legend.get_lines():
+            line.set_markersize(7 * POINTS)
     elif panel.note:
         figure.text(
             *second_line, _literal(panel.note), size=FONT, ha="center", va="center", color=THEME[MUTED]

@@ -22,6 +22,15 @@ def setting(trait: T, label: str = "", explanation: str = "", **widget: Any) -> 
     return trait.tag(setting=True, label=label, widget=widget)
 
 
+class Given(traitlets.Any):
+    """A user's array, path or collection. Traitlets would compare old and new, and so compute a lazy image."""
+
+    def set(self, obj: Any, value: Any) -> None:
+        old, obj._trait_values[self.name] = obj._trait_values.get(self.name), value
+        if old is not value:
+            obj._notify_trait(self.name, old, value)
+
+
 class Whole(traitlets.Int):
     """An integer between limits, NumPy's included, whose errors read like the library's."""
 
@@ -41,7 +50,7 @@ def choice(names: dict[Any, str], label: str, explanation: str) -> Any:
 
 
 def mask() -> Any:
-    return setting(traitlets.Any(None), explanation="Nonzero means use this pixel. A new image drops it.")
+    return setting(Given(None), explanation="Nonzero means use this pixel. A new image drops it.")
 
 
 def place() -> Any:

@@ -22,6 +22,8 @@ LIVE_PIXELS = 1_100_000
 AREA_SIDE = 640
 """An image with more than `LIVE_PIXELS` opens with only a square of this side mapped."""
 ALL = np.s_[:, :]
+FIRST_SAMPLES = {"tissue": np.s_[20:120, 20:120]}
+"""Where an example's sample starts, if its middle is not one texture."""
 
 
 class MapExplorer(Explorer):
@@ -75,7 +77,7 @@ class MapExplorer(Explorer):
         traitlets.Float(0.01, min=0.0, max=0.5),
         "Alpha",
         "Below this p-value, a window is rejected.",
-        base=10, min=-4, max=-0.5, step=0.1, readout_format=".2~g",
+        base=10, min=-4, max=-0.5, step=0.1, readout_format=".2g",
     )  # fmt: skip
     opacity = setting(
         traitlets.Float(0.6, min=0.0, max=1.0), "Opacity", "How much the map hides the image.", step=0.05
@@ -136,7 +138,8 @@ class MapExplorer(Explorer):
 
     def _scene(self) -> Scene:
         shape = self._study.pixels.shape
-        samples = dict(self.samples) or {self.active or "sample 1": parts.centred(shape, 80)}
+        first = FIRST_SAMPLES.get(self.example) or parts.centred(shape, 80)
+        samples = dict(self.samples) or {self.active or "sample 1": first}
         if self.active not in samples:
             self.active = next(reversed(samples))
         if self.region is not None and ("region" in self._fresh or not self.samples):
@@ -152,7 +155,7 @@ class MapExplorer(Explorer):
         elif self.area is not None:
             self.area = parts.as_region(self.area, shape, name="area")
         rows, columns = self.area or parts.as_region(ALL, shape)
-        y, x = self.probe or parts.middle(self.region)
+        y, x = self.probe or (parts.middle(self.region)[0], (self.region[1].stop + columns.stop) // 2)
         self.probe = np.clip(y, rows.start, rows.stop - 1), np.clip(x, columns.start, columns.stop - 1)
         scene = self._study.scene(self._settings(), self.probe, self.opacity)
         if scene.error is None:

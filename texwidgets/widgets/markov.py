@@ -48,7 +48,7 @@ class MarkovExplorer(Explorer):
     bandwidth = controls.Bandwidth()
     levels = setting(Whole(12, min=2, max=64), "Levels", "Finer bins leave fewer matching sites.")
     size = setting(
-        Whole(56, min=16, max=512), "Size", "The side of the synthesis, in pixels.", max=96, step=8
+        Whole(48, min=16, max=512), "Size", "The side of the synthesis, in pixels.", max=96, step=8
     )
     seed = setting(Whole(0, min=0), "Seed", "Each seed is another draw from the model.", max=20)
 

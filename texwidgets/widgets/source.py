@@ -17,6 +17,7 @@ from ..images.pixels import Pixels
 from ..plots.parts import crop
 from ..plots.scene import Region
 from . import code
+from .controls import Given
 from .files import Upload
 
 if TYPE_CHECKING:
@@ -25,13 +26,14 @@ if TYPE_CHECKING:
 MAX_LOADED = 2**28
 """The most pixels of a Dask-backed image that an explorer will load."""
 
+PIECES = ["grass", "gravel", "brick", "granite", "fibrous"]
 IMAGES: dict[str, Any] = {
     **{name: (lambda n=name: datasets.texture(n), f"texture({name!r})") for name in datasets.names()},
     **{
         kind: (lambda k=kind: datasets.ensemble(k, n=1)[0], f"ensemble({kind!r}, n=1)[0]")
         for kind in datasets.KINDS
     },
-    "mosaic": (lambda: datasets.mosaic().image, "mosaic().image"),
+    "mosaic": (lambda: datasets.mosaic(PIECES).image, f"mosaic({PIECES}).image"),
 }
 """Each example image's maker, and the same as code."""
 
@@ -39,9 +41,7 @@ IMAGES: dict[str, Any] = {
 def image_traits(default: str, examples: Any = IMAGES) -> tuple[Any, Any, Any]:
     """Return the three traits that a `Source` controls."""
     return (
-        traitlets.Any(None, help="An array, a DataArray or a path; None shows the example.").tag(
-            setting=True
-        ),
+        Given(None, help="An array, a DataArray or a path; None shows the example.").tag(setting=True),
         traitlets.Enum(list(examples), default, allow_none=True, help="The example on show.").tag(
             setting=True
         ),
