@@ -84,6 +84,31 @@ def test_a_class_round_trips(path):
     assert loaded.sigma() == granite.sigma()
 
 
+@pytest.mark.parametrize("method", ["calibrated", "paget"])
+def test_a_map_round_trips(method, path):
+    result = tw.probability_map(GRASS, sample=GRASS, window=9, method=method)
+    xr.testing.assert_identical(round_trip(result, path), result)
+
+
+def test_a_segmentation_and_a_detector_round_trip(path):
+    image, _, samples = tw.datasets.mosaic(["grass", "granite"], size=64)
+    result = tw.segment(image, samples)
+    xr.testing.assert_identical(round_trip(result, path), result)
+    detector = tw.TextureDetector(samples["grass"])
+    xr.testing.assert_identical(round_trip(detector, path).map(image), detector.map(image))
+
+
+@pytest.mark.parametrize("method", ["signature", "goon"])
+@pytest.mark.parametrize("names", [("granité", "lumpy"), (7, 3)])
+def test_a_classifier_round_trips(method, names, path):
+    images = [image for kind in ("granite", "lumpy") for image in tw.datasets.ensemble(kind, n=4, size=64)]
+    model = tw.TextureClassifier(method=method).fit(images, np.repeat(names, 4))
+    loaded = round_trip(model, path)
+    assert loaded.get_params() == model.get_params()
+    np.testing.assert_array_equal(loaded.predict(images), np.repeat(names, 4))
+    np.testing.assert_array_equal(loaded.predict_proba([GRASS]), model.predict_proba([GRASS]))
+
+
 def test_a_loaded_file_is_not_held_open(path):
     loaded = round_trip(GRASS, path)
     path.write_bytes(b"")
