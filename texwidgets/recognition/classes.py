@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import xarray as xr
+from sklearn.utils.extmath import randomized_svd
 
 from ..images.intake import require_contrast
 from ..images.pixels import Pixels
@@ -15,12 +16,12 @@ from .greyscale import GreyScale
 from .metric import shrink, whitener
 from .signature import Signature
 
-SHRINKAGE = 0.3
-RANK = 64
-OWN, VARIED = 4.0, 0.5
+SHRINKAGE = 0.2
+RANK = 80
+OWN, VARIED = 5.0, 0.2
 """The weights, against the shared metric, of a class's own scatter and of that of its variants."""
 
-MOST_VARIANTS, MOST_TURNS = 28, 48
+MOST_VARIANTS, MOST_TURNS = 36, 48
 """Extra views for each class: the more images it has, the fewer each one needs."""
 
 FOLDS = 4
@@ -50,24 +51,20 @@ class _Geometry(NamedTuple):
             weights = [part.coverage / part.coverage.sum() / len(chosen) for part in chosen]
             return np.concatenate([part.features for part in chosen]), np.concatenate(weights)
 
-        def scatter(features: np.ndarray, weights: np.ndarray, mean: np.ndarray) -> np.ndarray:
-            centred = (features - mean) * np.sqrt(weights)[:, None]
-            return centred.T @ centred
+        def centred(part: tuple[np.ndarray, np.ndarray], label: int, weight: float) -> np.ndarray:
+            return (part[0] - means[label]) * np.sqrt(weight * part[1])[:, None]
 
         own = [rows(label, False) for label in range(count)]
         means = np.array([weights @ features for features, weights in own])
-        shared = (
-            sum(scatter(*part, mean).astype(float) for part, mean in zip(own, means, strict=True)) / count
-        )
-        white = whitener(shrink(shared, SHRINKAGE))
+        scatter = np.concatenate([centred(part, label, 1 / count) for label, part in enumerate(own)])
+        white = whitener(shrink(scatter.T @ scatter, SHRINKAGE))
 
         def directions(label: int) -> np.ndarray:
-            total = OWN * scatter(*own[label], means[label]) + VARIED * scatter(
-                *rows(label, True), means[label]
-            )
-            variances, axes = np.linalg.eigh(white @ total @ white.T)
-            variances = variances[-RANK:].clip(0)
-            return (axes[:, -RANK:] * np.sqrt(variances / (1 + variances))).T
+            parts = [centred(own[label], label, OWN), centred(rows(label, True), label, VARIED)]
+            lengths, axes = randomized_svd(np.concatenate(parts) @ white.T, RANK, n_iter=1, random_state=0)[
+                1:
+            ]
+            return np.pad(axes * (lengths / np.hypot(1, lengths))[:, None], [(0, RANK - len(axes)), (0, 0)])
 
         origin = means.mean(axis=0)
         return cls(
@@ -75,17 +72,19 @@ class _Geometry(NamedTuple):
         )
 
     def distances(self, description: Description) -> np.ndarray:
-        """Return the windows' mean log squared distance to each class."""
+        """Return the log of the windows' harmonic mean squared distance to each class.
+
+        That mean is not swayed by an odd window, as the plain one is.
+        """
         white = (description.features - self.origin) @ self.whitener.T
         total = np.zeros(len(self.means))
-        weights = description.coverage / description.coverage.sum()
         for start in range(0, len(white), 64):
             apart = white[None, start : start + 64] - self.means[:, None]
             along = apart @ self.directions.transpose(0, 2, 1)
             whole = np.einsum("cwf,cwf->cw", apart, apart)
             rest = np.maximum(whole - np.einsum("cwd,cwd->cw", along, along), 1e-6 * whole + 1e-3)
-            total += np.log(rest) @ weights[start : start + 64]
-        return total + np.log(description.coverage) @ weights  # a clipped window is that much noisier
+            total += (1 / rest).sum(axis=1)
+        return np.log(description.coverage.sum() / total)  # a clipped window is noisier by 1 / coverage
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +119,7 @@ class SignatureModel:
         require_contrast(images)
         scale = GreyScale.of(images[:1] if ignore_lighting else images)
         side = np.median([min(views.slices(pixels)[0].shape) for pixels in images]) // 2
-        signature = Signature.fit(images, order=order, bandwidth=bandwidth)
+        signature = Signature.fit(images, order=order, bandwidth=bandwidth, detailed=True)
         describer = Describer(signature, int(np.clip(side, 12, 128)), ignore_lighting)
         with single_blas:
             items = _describe_groups(describer, groups, ignore_rotation)
@@ -134,7 +133,7 @@ class SignatureModel:
         )
 
     def distances(self, images: list[Pixels]) -> np.ndarray:
-        """Return (image, class): the mean log squared distance of each image's windows."""
+        """Return (image, class): the log squared distance of each image from each class."""
 
         def measure(pixels: Pixels) -> np.ndarray:
             self.describer.signature.check_image(pixels)

@@ -56,6 +56,9 @@ class Signature:
         The sample's typical grey value and its standard deviation. Planes are in these units.
     bandwidth, rule
         The Parzen window, and what P 6 gives, in the sample's grey units. Only their ratio matters here.
+    detailed
+        Whether to add what pays off only in a classifier's large windows: the landmarks' shares of the
+        contrast, and statistics sorted by size, which stay the same when a texture turns.
     """
 
     order: int
@@ -64,10 +67,19 @@ class Signature:
     bandwidth: float
     rule: float
     colour: bool
+    detailed: bool
     landmarks: tuple[np.ndarray, ...]
 
     @classmethod
-    def fit(cls, images: list[Pixels], *, order: int, bandwidth: float | None, colour: bool = True) -> Self:
+    def fit(
+        cls,
+        images: list[Pixels],
+        *,
+        order: int,
+        bandwidth: float | None,
+        colour: bool = True,
+        detailed: bool = False,
+    ) -> Self:
         """Take the units from 2-D images. Colour is used if all have channels and some is not grey."""
         order = check_integer("order", order, 1, MAX_ORDER)
         centre, spread, sigma = grey_units(images)
@@ -87,6 +99,7 @@ class Signature:
             bandwidth,
             rule,
             colour,
+            detailed,
             tuple(landmarks(order, s.landmarks) for s in SCALES),
         )
 
@@ -133,7 +146,9 @@ class Signature:
             exponents = np.column_stack([marks, -(marks**2).sum(axis=1) / 2]) * sharpness
             places = np.dot(scale.sites, (stride, 1))
             sums.append(
-                sites.texture_sums(plane, corners, places, offsets * scale.step, exponents, scale.bins)
+                sites.texture_sums(
+                    plane, corners, places, offsets * scale.step, exponents, scale.bins, self.detailed
+                )
             )
         if self.colour:
             sums.append(sites.colour_sums(flat, corners, np.dot(_HALF, (stride, 1)), stride))
@@ -168,7 +183,11 @@ class Signature:
         coverage = np.where(shares.min(axis=0) > 0, shares.mean(axis=0), 0)
         for part in sums:
             part[:-1] *= 1 / np.maximum(part[-1], 1e-3)
-        rows = [_texture_features(part[:-1], part is sums[0]) for part in sums[: len(SCALES)]]
+        rows = [
+            row
+            for part, scale in zip(sums, SCALES, strict=False)
+            for row in _texture_features(part[:-1], scale, self.detailed)
+        ]
         return np.concatenate(rows + [_colour_features(part) for part in sums[len(SCALES) :]]), coverage
 
     def slack(self) -> np.ndarray:
@@ -192,7 +211,9 @@ class Signature:
     def to_dataset(self) -> xr.Dataset:
         settings = {name: getattr(self, name) for name in ("order", "centre", "spread", "bandwidth", "rule")}
         marks = {f"landmarks_{i}": ((f"landmark_{i}", "neighbour"), m) for i, m in enumerate(self.landmarks)}
-        return xr.Dataset(marks, attrs=settings | {"colour": int(self.colour)})
+        return xr.Dataset(
+            marks, attrs=settings | {"colour": int(self.colour), "detailed": int(self.detailed)}
+        )
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> Self:
@@ -200,7 +221,14 @@ class Signature:
         centre, spread, bandwidth, rule = units
         marks = tuple(dataset[f"landmarks_{i}"].values for i in range(len(SCALES)))
         return cls(
-            int(dataset.attrs["order"]), centre, spread, bandwidth, rule, bool(dataset.attrs["colour"]), marks
+            int(dataset.attrs["order"]),
+            centre,
+            spread,
+            bandwidth,
+            rule,
+            bool(dataset.attrs["colour"]),
+            bool(dataset.attrs["detailed"]),
+            marks,
         )
 
     def _sharpness(self) -> np.float32:
@@ -240,10 +268,12 @@ _FLOOR = 0.01
 """Added to a scale before its log, in units of the sample's spread."""
 
 
-def _texture_features(means: np.ndarray, with_brightness: bool) -> np.ndarray:
+def _texture_features(means: np.ndarray, scale: Scale, detailed: bool) -> list[np.ndarray]:
     """Steady each mean's variance, in place: roots of shares, logs of scales, and ratios free of contrast."""
     shares, (first, second, third) = means[: -sites.PAIR_ROWS - 3], means[-3:]
-    step, root, square, bend, _, _, weighted = means[len(shares) : -3].reshape(7, 4, -1)
+    step, root, square, bend, _, _, weighted = pairs = means[len(shares) : -3].reshape(7, 4, -1)
+    responses = shares[: len(shares) - scale.bins].reshape(1 + detailed, scale.landmarks, -1)
+    responses[1:] /= responses[1:].sum(axis=1, keepdims=True) + 1e-9
     shares += 1e-4
     np.sqrt(shares, out=shares)
     brightness = first.copy()
@@ -256,7 +286,10 @@ def _texture_features(means: np.ndarray, with_brightness: bool) -> np.ndarray:
     bend[:] = np.log(bend + _FLOOR) - step
     first[:] = np.clip((third - first * (3 * second - 2 * first**2)) / (variance * deviation), -10, 10)
     second[:], third[:] = np.log(deviation), brightness
-    return means if with_brightness else means[:-1]
+    rows = [means if scale is SCALES[0] else means[:-1]]  # smoothing keeps the brightness
+    if detailed:
+        rows += [*np.sort(responses, axis=1)[:, ::-6], *np.sort(pairs[:5], axis=1)]
+    return rows
 
 
 def _colour_features(means: np.ndarray) -> np.ndarray:

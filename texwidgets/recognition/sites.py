@@ -78,8 +78,11 @@ def _gather(
 
 
 @fast_kernel
-def normalise(z: np.ndarray, d: int, work: np.ndarray) -> None:
-    """Make the first `d` rows of each column mean-free and, unless it is faint, of unit length."""
+def _normalise(z: np.ndarray, d: int, work: np.ndarray) -> None:
+    """Make the first `d` rows of each column mean-free and, unless it is faint, of unit length.
+
+    `work` receives the factor that did that.
+    """
     total = spread(0)
     for j in range(d):
         total = add(total, load(z, j * WIDTH))
@@ -96,15 +99,8 @@ def normalise(z: np.ndarray, d: int, work: np.ndarray) -> None:
 
 
 @fast_kernel
-def _add_responses(
-    z: np.ndarray,
-    used: np.ndarray,
-    landmarks: np.ndarray,
-    terms: np.ndarray,
-    work: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Share each site among the landmarks, in proportion to their Parzen kernels there.
+def _respond(z: np.ndarray, landmarks: np.ndarray, terms: np.ndarray, work: np.ndarray) -> None:
+    """Put the landmarks' Parzen kernels at each site in `terms`, and their sum in `work`.
 
     A landmark's row holds the weights and then the constant of its kernel's exponent, to base 2.
     """
@@ -123,11 +119,14 @@ def _add_responses(
     for k in range(count):
         total = add(total, load(terms, k * WIDTH))
     store(work, 0, total)
-    for i in range(WIDTH):
-        work[i] = used[i] / work[i]
-    share = load(work, 0)
-    for k in range(count):
-        store(sums, k * WIDTH, add(load(sums, k * WIDTH), multiply(load(terms, k * WIDTH), share)))
+
+
+@fast_kernel
+def _add_shares(terms: np.ndarray, weights: np.ndarray, sums: np.ndarray, first: int) -> None:
+    weight = load(weights, 0)
+    for k in range(len(terms)):
+        place = (first + k) * WIDTH
+        store(sums, place, add(load(sums, place), multiply(load(terms, k * WIDTH), weight)))
 
 
 @fast_kernel
@@ -158,17 +157,19 @@ def texture_sums(
     offsets: np.ndarray,
     landmarks: np.ndarray,
     bins: int,
+    by_contrast: bool,
 ) -> np.ndarray:
     """Return a column for each cell, summed over its `sites`; `corners` comes in whole blocks of lanes.
 
-    The rows are the landmarks' shares, `bins` soft bins of grey, `PAIR_ROWS` pair statistics, the first three
-    powers of grey, and the number of sites.
+    The rows are the landmarks' shares of the sites; if asked, their shares of the contrast; `bins` soft bins of
+    grey; `PAIR_ROWS` pair statistics; the first three powers of grey; and the number of sites.
     """
-    count = len(landmarks)
+    count = len(landmarks) * (1 + by_contrast)
     rows = count + bins + PAIR_ROWS + 4
     out, sums = np.empty((rows, len(corners)), np.float32), np.empty((rows, WIDTH), np.float32)
-    z, terms = np.empty((len(offsets), WIDTH), np.float32), np.empty((count, WIDTH), np.float32)
+    z, terms = np.empty((len(offsets), WIDTH), np.float32), np.empty((len(landmarks), WIDTH), np.float32)
     used, work = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
+    faintness = np.empty(WIDTH, np.float32)
     for start in range(0, len(corners), WIDTH):
         for row in range(rows):
             store(sums, row * WIDTH, spread(0))
@@ -185,8 +186,14 @@ def texture_sums(
             for b in range(bins):
                 for i in range(WIDTH):
                     sums[count + b, i] += used[i] * max(ONE - abs(work[i] - np.float32(b)), ZERO)
-            normalise(z, landmarks.shape[1] - 1, work)
-            _add_responses(z, used, landmarks, terms, work, sums)
+            _normalise(z, landmarks.shape[1] - 1, faintness)
+            _respond(z, landmarks, terms, work)
+            for i in range(WIDTH):
+                used[i] /= work[i]
+                work[i] = used[i] / faintness[i]
+            _add_shares(terms, used, sums, 0)
+            if by_contrast:
+                _add_shares(terms, work, sums, len(terms))
         for row in range(rows):
             store(out, row * len(corners) + start, load(sums, row * WIDTH))
     return out
