@@ -1,7 +1,8 @@
 """From moving a control to painted pixels, in a real JupyterLab, beside `interact` and matplotlib.
 
 Each figure is the median over positions spread along the control, on the explorer's opening example. The peer
-gets the same control, and draws the explorer's matplotlib twin with it.
+gets the same control, and draws the explorer's matplotlib twin with it. A menu steps through its choices five
+times, and the Map and Class explorers remember each method's last result.
 """
 
 import atexit
@@ -21,6 +22,9 @@ from lab_driver import find_browser, running_lab
 
 SETUP = """
 import ipywidgets, numpy as np, texwidgets as tw
+from texwidgets.plots import parts
+from texwidgets.plots.map_study import MapSettings, MapStudy
+from texwidgets.plots.render import draw
 from texwidgets.widgets import controls
 from texwidgets.widgets.class_source import SETS
 from texwidgets.widgets.source import IMAGES
@@ -29,13 +33,13 @@ grass, brick = map(tw.datasets.texture, ("grass", "brick"))
 granite = tw.datasets.ensemble("granite", n=1)[0]
 mosaic, ensembles, region = IMAGES["mosaic"][0](), SETS["generated ensembles"][0](), np.s_[88:168, 88:168]
 
-def draw_map(alpha=0.01, opacity=0.6, **options):
-    result = tw.probability_map(mosaic, region=region, **options)
-    return tw.plots.probability_map(mosaic, result, region=region, alpha=alpha, opacity=opacity)
+def draw_map(method="calibrated", order=2, bandwidth=None, window=25, alpha=0.01, opacity=0.6):
+    settings = MapSettings({"sample 1": region}, "sample 1", None, method, order, bandwidth, window, alpha)
+    return draw(MapStudy(parts.plane(mosaic)).scene(settings, (128, 212), opacity))
 
 TWINS = {
     "Estimation": lambda **s: tw.plots.estimation(grass, **s),
-    "Distance": lambda **s: tw.plots.distance(grass, brick, **{"levels": 32, **s}),
+    "Distance": lambda **s: tw.plots.distance(grass, brick, **s),
     "Markov": lambda **s: tw.plots.markov(granite, **s),
     "Class": lambda **s: tw.plots.class_overview(ensembles, **s),
     "Map": draw_map,
@@ -49,10 +53,10 @@ def peer(kind, name):
     explorer = opened(kind)
     control, trait = explorer.controls[name], explorer.traits()[name]
     control.unobserve(None, "value")
-    def draw(value):
+    def redraw(value):
         value = value * explorer._window._rule if name == "bandwidth" else controls.from_widget(trait, value)
         display(TWINS[kind](**{name: value}))
-    ipywidgets.interact(draw, value=control)
+    ipywidgets.interact(redraw, value=control)
 """
 
 CONTROLS = {

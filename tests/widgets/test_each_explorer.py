@@ -79,7 +79,7 @@ def test_invalid_pixels_change_nothing(kind, reproduces):
 
 def test_distance_is_the_library_s(event):
     explorer = DistanceExplorer(GRASS, GRAVEL, offsets=4)
-    assert explorer.result["distance"][-1] == pytest.approx(tw.distance(GRASS, GRAVEL, offsets=4, levels=32))
+    assert explorer.result["distance"][-1] == pytest.approx(tw.distance(GRASS, GRAVEL, offsets=4))
     assert rasters(explorer, "offsets")[0][4 + 1, 4 - 3] == explorer.result["per_offset"].sel(dx=-3, dy=1)
     event(explorer, "pick", "offsets", x=-3.2, y=3.9)
     explorer.offsets = 2

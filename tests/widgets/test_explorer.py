@@ -65,7 +65,7 @@ def test_each_control_is_explained_and_changes_the_picture_at_both_ends(kind, re
 
 @every
 def test_every_example_opens_and_its_code_gives_the_result(kind, reproduces):
-    explorer = kind()
+    explorer = kind(**({"method": "goon", "offsets": 1} if kind is ClassExplorer else {}))
     for name in explorer.traits()["example"].values:
         explorer._sources[0].picker.value = name
         assert (explorer.example, explorer.error) == (name, "")
@@ -81,7 +81,7 @@ def test_arrays_labelled_arrays_paths_and_volumes(kind, reproduces):
     path = Path("it's $a$ <b>é.PNG")
     path.write_bytes(png(GRAVEL))
     volume = np.stack([GRAVEL, GRAVEL[::-1], GRAVEL[:, ::-1], 255 - GRAVEL, GRAVEL])
-    explorer = kind()
+    explorer = kind(**({"method": "goon", "offsets": 1} if kind is ClassExplorer else {}))
     for image in (GRAVEL, labelled, path, str(path), volume, xr.DataArray(volume, dims=("t", "y", "x"))):
         setattr(explorer, name, image)
         assert explorer.example is None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -142,7 +143,7 @@ class ClassStudy:
         classes = self._classes(**options)
         return twopoint.embed_classes(classes), twopoint.distance_table(classes)
 
-    def _cross_validate(self, **options: int | str) -> xr.DataArray:
+    def _cross_validate(self, **options: Any) -> xr.DataArray:
         from ..recognition.classifier import TextureClassifier, confusion
 
         images = [image for group in self.images.values() for image in group]

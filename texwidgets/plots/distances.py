@@ -21,7 +21,7 @@ def distance(
     *,
     dx: int = 1,
     dy: int = 0,
-    offsets: int = 3,
+    offsets: int = 2,
     figure: Figure | None = None,
     **options: Any,
 ) -> Figure:

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import xarray as xr
 
 from ..images.pixels import Pixels
 from ..markov import MarkovField
-from ..recognition.maps import MapStages
-from ..recognition.segmentation import segment
 from . import maps, parts
 from .scene import Box, Mark, Points, Region, Scene
+
+if TYPE_CHECKING:
+    from ..recognition.maps import MapStages
 
 T = TypeVar("T")
 
@@ -95,7 +96,7 @@ class MapStudy:
         ]
         heading = f"At x = {x}, y = {y}" + (f": p = {p:.2g}" if np.isfinite(p) else "")
         below = [maps.evidence_panel(evidence, heading, settings.active), shares]
-        return Scene([row, below], [370, 170], summary)
+        return Scene([row, below], [370, maps.shares_height(len(settings.samples))], summary)
 
     def _overlay(self, settings: MapSettings, opacity: float) -> tuple[list[Mark], Any, str]:
         names, part, alpha = list(settings.samples), self._area(settings), settings.alpha
@@ -130,7 +131,9 @@ class MapStudy:
     def _sample(self, settings: MapSettings, name: str) -> Any:
         return settings.in_area(settings.samples[name]) or self.pixels[settings.samples[name]]
 
-    def _model(self, settings: MapSettings, name: str) -> MapStages:
+    def _model(self, settings: MapSettings, name: str) -> "MapStages":
+        from ..recognition.maps import MapStages  # not before the first map: other tabs open sooner
+
         options: dict[str, Any] = {key: getattr(settings, key) for key in ("method", "order", "bandwidth")}
 
         def fit() -> MapStages:
@@ -150,6 +153,8 @@ class MapStudy:
         return _kept(self._maps, settings, name, (model, window), lambda: model.map(window))
 
     def _segment(self, settings: MapSettings) -> xr.Dataset:
+        from ..recognition.segmentation import segment
+
         options = {name: getattr(settings, name) for name in ("window", "alpha", "order", "bandwidth")}
         key = (list(settings.samples.items()), settings.area, options)
         if self._segments[0] != key:

@@ -80,7 +80,9 @@ def segmentation(
     pixels, names = parts.plane(image), [str(name) for name in result["sample"].values]
     marks: list[Mark] = [label_mark(values(result, "label", pixels), names, opacity)]
     row = image_row(parts.photograph(pixels), regions or {}, "Segmentation", marks)
-    return draw(Scene([row, [shares_panel(names, result["share"].values)]], [380, 170]), figure)
+    return draw(
+        Scene([row, [shares_panel(names, result["share"].values)]], [380, shares_height(len(names))]), figure
+    )
 
 
 def values(result: xr.Dataset, name: str, pixels: Pixels) -> np.ndarray:
@@ -157,6 +159,11 @@ def evidence_panel(evidence: xr.Dataset, title: str, name: str = "sample") -> Pa
     if observed.size == 1:
         marks.append(Line([observed[0]] * 2, [0, top], BLUE, "this window", width=2.5))
     return Panel(title, marks, Axis(evidence.attrs["quantity"], (low, high)), Axis("fraction", (0, top)))
+
+
+def shares_height(count: int) -> int:
+    """Return the height that `shares_panel` needs for so many samples."""
+    return max(170, 92 + 15 * count)
 
 
 def shares_panel(names: list[str], shares: Any, *, overlapping: bool = False) -> Panel:

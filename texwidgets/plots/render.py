@@ -125,7 +125,7 @@ def _draw_axis(drawn: Any, axis: Axis, count: float, **name_style: Any) -> None:
     ticks = max(3, round(count))
     linear = MaxNLocator(ticks + 1, steps=[1, 2, 5, 10], integer=axis.whole)
     drawn.set_major_locator(LogLocator(numticks=ticks + 2) if axis.log else linear)
-    drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.6g}".replace("e-0", "e-")))
+    drawn.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, axis.log)))
 
 
 def _draw_mark(axes: Axes, panel: Panel, mark: Mark) -> Any:
@@ -169,6 +169,10 @@ def _draw_mark(axes: Axes, panel: Panel, mark: Mark) -> Any:
         axes.text(*corner, _literal(mark.name), size=FONT, va="bottom", bbox=tag, clip_on=True)
         return axes.add_patch(Rectangle(corner, *size, fill=False, lw=2 * POINTS, **style))
     return axes.text(mark.x, mark.y, _literal(mark.text), size=FONT, ha="center", va="center", **style)
+
+
+def _tick(value: float, log: bool) -> str:
+    return format(value, ".0e" if log and value < 0.005 else ".6g").replace("e-0", "e-")
 
 
 def _literal(text: str) -> str:

@@ -56,7 +56,7 @@ class ClassExplorer(Explorer):
     )
     levels = setting(Whole(32, min=2, max=256))
     moments = controls.moments(3, most=6)
-    offsets = setting(Whole(2, min=1, max=8), "Offsets", "Use every offset this far or less.", max=4)
+    offsets = setting(Whole(2, min=1, max=8), "Offsets", "Use every offset this far or less.", max=3)
     level = setting(
         traitlets.Float(0.99, min=0.5, max=0.999),
         "Radius level",

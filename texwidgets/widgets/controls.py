@@ -23,7 +23,7 @@ def setting(trait: T, label: str = "", explanation: str = "", **widget: Any) -> 
 
 
 class Given(traitlets.Any):
-    """A user's array, path or collection. Traitlets would compare old and new, and so compute a lazy image."""
+    """A user's array or path. Traitlets would compare old and new, and so compute a lazy image."""
 
     def set(self, obj: Any, value: Any) -> None:
         old, obj._trait_values[self.name] = obj._trait_values.get(self.name), value

@@ -39,7 +39,7 @@ class DistanceExplorer(Explorer):
     image, example, z = image_traits("grass")
     other, other_example, other_z = image_traits("brick")
     offsets = setting(
-        Whole(3, min=1, max=MAX_RANGE), "Range", "Sum over every offset this far or less.", max=8
+        Whole(2, min=1, max=MAX_RANGE), "Range", "Sum over every offset this far or less.", max=5
     )
     method = controls.choice(
         {"maxent": "maximum entropy", "frequency": "relative frequency"},
@@ -47,7 +47,7 @@ class DistanceExplorer(Explorer):
         "Raw counts raise the noise floor.",
     )
     moments = controls.moments()
-    levels = controls.levels(32, 64)
+    levels = controls.levels(64, 96)
     equalize = controls.equalize()
     dx = setting(Whole(1, min=-MAX_RANGE, max=MAX_RANGE))
     dy = setting(Whole(0, min=-MAX_RANGE, max=MAX_RANGE))
