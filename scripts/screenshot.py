@@ -15,7 +15,7 @@ def main():
     with (
         tempfile.TemporaryDirectory() as folder,
         running_lab(folder) as lab,
-        lab.notebook(width=1440) as notebook,
+        lab.notebook(width=1360, height=1200) as notebook,
     ):
         notebook.show("import texwidgets as tw\ntw.explore()")
         with notebook.painting():
@@ -25,7 +25,10 @@ def main():
         notebook.page.wait_for_timeout(500)
         shot = notebook.page.locator(".jp-CodeCell").screenshot()
     buffer = io.BytesIO()
-    PIL.Image.open(io.BytesIO(shot)).convert("RGB").save(buffer, "png", optimize=True)
+    picture = PIL.Image.open(io.BytesIO(shot)).convert("RGB")
+    picture.point(lambda value: round(value / 5) * 5).save(
+        buffer, "png", optimize=True
+    )  # 52 levels pack better
     if buffer.tell() > MAX_BYTES:
         raise SystemExit(f"The screenshot has {buffer.tell():,} bytes; keep it under {MAX_BYTES:,}.")
     TARGET.parent.mkdir(exist_ok=True)
