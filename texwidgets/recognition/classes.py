@@ -16,7 +16,7 @@ from .greyscale import GreyScale
 from .metric import shrink, whitener
 from .signature import Signature
 
-SHRINKAGE = 0.2
+SHRINKAGE, FLOOR = 0.2, 1e-5
 RANK = 80
 OWN, VARIED = 5.0, 0.2
 """The weights, against the shared metric, of a class's own scatter and of that of its variants."""
@@ -57,7 +57,7 @@ class _Geometry(NamedTuple):
         own = [rows(label, False) for label in range(count)]
         means = np.array([weights @ features for features, weights in own])
         scatter = np.concatenate([centred(part, label, 1 / count) for label, part in enumerate(own)])
-        white = whitener(shrink(scatter.T @ scatter, SHRINKAGE))
+        white = whitener(shrink(scatter.T @ scatter, SHRINKAGE, FLOOR))
 
         def directions(label: int) -> np.ndarray:
             parts = [centred(own[label], label, OWN), centred(rows(label, True), label, VARIED)]

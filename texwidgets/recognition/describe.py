@@ -50,7 +50,7 @@ class Describer:
     def __call__(
         self, pixels: Pixels, view: View = lambda planes: planes, most: int | None = None
     ) -> Description:
-        """Describe an image as seen in a `view`, from at `most` so many of its pieces. It may have no window."""
+        """Describe an image as seen in a `view`, from at `most` so many pieces. It may have no window."""
         signature = self.signature
         if self.ignore_lighting:
             centre, spread, _ = grey_units([pixels])

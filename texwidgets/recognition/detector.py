@@ -9,18 +9,20 @@ import xarray as xr
 
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast
 from ..images.pixels import Pixels
-from ..images.threads import single_blas
 from ..images.tiling import Window, map_tiles
 from . import scores, views
 from .greyscale import GreyScale
 from .metric import Metric
 from .null import Null
 from .reference import Reference, fit_reference
-from .samples import Pieces, check_window
-from .signature import Signature
+from .samples import Pieces, Spread, check_window
+from .signature import Signature, grid_shift
 
 MAX_EXAMPLES = 64
 """The most examples that are mapped whole to calibrate `TextureDetector.p_value`."""
+
+SKEW = 1.25
+"""Maxima follow a Gumbel law, whose upper tail is about this much wider than a normal one's."""
 
 
 class TextureDetector:
@@ -56,8 +58,8 @@ class TextureDetector:
         require_contrast(images)
         self._scale = GreyScale.of(images)
         self._signature = Signature.fit(images, order=order, bandwidth=bandwidth)
-        self._reference = reference = fit_reference(Pieces(self._signature, images, self._window))
-        examples = views.spread_out(len(images), MAX_EXAMPLES) if reference.without else []
+        self._reference = reference = fit_reference(Spread(Pieces(self._signature, images, self._window)))
+        examples = views.spread_out(len(images), MAX_EXAMPLES).tolist() if reference.without else []
         peaks = [self._peak(images[i], reference.without.get(i, reference.metric)) for i in examples]
         self._peaks = np.reshape([peak for peak in peaks if peak[1]], (-1, 2))
 
@@ -92,7 +94,8 @@ class TextureDetector:
         if len(self._peaks):
             peaks, count = self._peaks[:, 0], len(self._peaks)
             variance = (2 + ((peaks - peaks.mean()) ** 2).sum()) / (count + 1)  # with 2 degrees of prior
-            chance = stdtr(count + 1, (peaks.mean() - peak) / math.sqrt(variance * (1 + 1 / count)))
+            width = SKEW * math.sqrt(variance * (1 + 1 / count))
+            chance = stdtr(min(count + 1, 10), (peaks.mean() - peak) / width)
             trials = area / self._peaks[:, 1].mean()
         else:
             chance = stdtr(6, -float(self._reference.null.cautious(np.array(peak))))
@@ -161,10 +164,9 @@ def score_map(signature: Signature, metric: Metric, null: Null, pixels: Pixels, 
     """Return each pixel's score, tile by tile."""
 
     def map_tile(tile: Pixels, origin: tuple[int, int], core: Window) -> list[np.ndarray]:
-        cells, shift = signature.tile_cells(tile, origin)
+        cells, shift = signature.cells(signature.planes(tile), origin), grid_shift(origin)
         features, coverage = signature.windows(cells, window)
-        with single_blas:
-            squared = metric.squared_distances(features)
+        squared = metric.squared_distances(features)
         grid = null.scores(squared.reshape(cells.shape), coverage.reshape(cells.shape), window)
         score = scores.at_pixels(grid, shift, core)
         if tile.valid is not None:

@@ -62,7 +62,7 @@ class GreyScale:
             return  # a dark texture in an image of high dynamic range
         raise ValueError(
             f"{parts[0].name} ({kind}, values up to {peak:.4g}) and {against} ({self.kind}, up to "
-            f"{self.high:.4g}) are on different grey scales: rescale one so that equal values mean equal greys."
+            f"{self.high:.4g}) are on different grey scales: rescale one to the other's units."
         )
 
 

@@ -14,8 +14,8 @@ from ..markov.windows import window_radius
 from .detector import calibrated_map, labelled_map
 from .greyscale import GreyScale
 from .reference import Reference, fit_reference
-from .samples import Pieces, check_window
 from .regions import cut_region
+from .samples import Pieces, Spread, check_window
 from .signature import Signature
 
 METHODS = ("calibrated", "paget")
@@ -134,7 +134,7 @@ class MapStages:
     def _calibrated(self, signature: Signature, window: int) -> tuple[Reference, xr.Dataset]:
         window = check_window(window)
         if self._latest is None or self._latest[0] != window:
-            reference = fit_reference(Pieces(signature, self._samples, window))
+            reference = fit_reference(Spread(Pieces(signature, self._samples, window)))
             result = calibrated_map(signature, reference, self._pixels, window)
             self._require_a_window(result["score"].data, window)
             self._latest = window, reference, result
@@ -154,5 +154,5 @@ class MapStages:
         if not self._pixels.lazy and np.isnan(np.fmin.reduce(score, axis=None)):
             raise ValueError(
                 f"image of shape {self._pixels.shape} is too small, or too few of its pixels are valid, for "
-                f"any window={window}: give a valid area of at least {window} x {window}, or a smaller window."
+                f"any window={window}: give at least {window} x {window} valid pixels, or a smaller window."
             )

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-FLOOR = 1e-5
-"""The least variance of a feature, so that an exactly regular texture still has a metric."""
+from ..images.threads import single_blas
 
 
 class Metric(NamedTuple):
@@ -20,20 +19,23 @@ class Metric(NamedTuple):
         """Return the squared Mahalanobis distance of each column from the mean."""
         out = np.full(features.shape[1], 1e-6, np.float32)  # its log must exist
         bands = list(itertools.pairwise(len(self.mean) * i // 4 for i in range(5)))
-        for start in range(0, len(out), 512):  # a block stays in the cache
-            block = features[:, start : start + 512] - self.mean[:, None]
-            for top, bottom in bands:
-                white = self.whitener[top:bottom, :bottom] @ block[:bottom]
-                out[start : start + 512] += np.einsum("ij,ij->j", white, white)
+        with single_blas:
+            for start in range(0, len(out), 512):  # a block stays in the cache
+                block = features[:, start : start + 512] - self.mean[:, None]
+                for top, bottom in bands:
+                    white = self.whitener[top:bottom, :bottom] @ block[:bottom]
+                    out[start : start + 512] += np.einsum("ij,ij->j", white, white)
         return out
 
 
-def shrink(covariance: np.ndarray, amount: float, slack: np.ndarray | float = 1.0) -> np.ndarray:
+def shrink(
+    covariance: np.ndarray, amount: float, floor: float, slack: np.ndarray | float = 1.0
+) -> np.ndarray:
     """Weaken a covariance's correlations, in place, since few windows stand behind many features.
 
-    The variances are multiplied by `slack`.
+    The variances are raised by `floor`, so that none is 0, and multiplied by `slack`.
     """
-    variances = (np.abs(covariance.diagonal()) + FLOOR) * slack
+    variances = (np.abs(covariance.diagonal()) + floor) * slack
     covariance *= 1 - amount
     np.fill_diagonal(covariance, variances)
     return covariance

@@ -15,7 +15,7 @@ from ..images.pixels import Pixels
 from ..images.threads import kernel, plain
 from ..images.tiling import Window, map_tiles
 from . import scores
-from .signature import CELL, box_taps
+from .signature import CELL, box_taps, grid_shift
 from .sites import box_sums
 
 DRIFT = 0.3
@@ -25,40 +25,40 @@ SURROUNDINGS = 5
 """The side of those surroundings, in windows."""
 
 FREEDOM = 16
+_CHANCE = 0.5  # surroundings that score no higher than this have not drifted
 _WIDENING = 0.7  # of the law, for each unit of drift
 _STEPS, _LOWEST, _HIGHEST = 32, -16, 240
 
 
 @dataclass(frozen=True)
 class Null:
-    """Student's t for the sharpened log squared distance. A score is that in units of `width` from `centre`.
-
-    `ceiling` is the squared distance that the texture's own windows seldom pass.
-    """
+    """Student's t for the sharpened log squared distance, which in `width`s from `centre` is the score."""
 
     centre: float
     width: float
-    ceiling: float
     drift: float
+    exponent: float
+    ceiling: float
 
     def scores(self, squared: np.ndarray, coverage: np.ndarray, window: int) -> np.ndarray:
         """Return the scores of a grid of windows, given their squared distances."""
-        return (scores.sharpened(squared, coverage, self.ceiling, window) - self.centre) / self.width
+        clipping = scores.Clipping(self.exponent, self.ceiling)
+        return (scores.sharpened(squared, coverage, clipping, window) - self.centre) / self.width
 
     def probability(self, score: Any, window: int) -> Any:
         """Return the p-values of a map of scores, lazily if it is lazy."""
         most, side = self.drift / self.width, SURROUNDINGS * window
 
         def map_tile(tile: Pixels, origin: tuple[int, int], core: Window) -> list[np.ndarray]:
-            shift = (origin[0] % CELL, origin[1] % CELL)
+            shift = grid_shift(origin)
             grid = np.pad(tile.values, [(s, 0) for s in shift], constant_values=np.nan)[::CELL, ::CELL]
             grid = np.pad(grid, (0, 1), constant_values=np.nan)
             known = ~np.isnan(grid)
             flat = plain([np.where(known, grid.clip(max=3 * most), 0).ravel(), known.ravel()], np.float32)
             total, count = box_sums(flat, *grid.shape, box_taps(side))
-            drift = np.where(count > 0, total / np.maximum(count, 1e-6) - 0.5, most).clip(0, most)
+            drift = np.where(count > 0, total / np.maximum(count, 1e-6) - _CHANCE, most).clip(0, most)
             share = box_sums(flat[1:], *grid.shape, box_taps(window))[0] / (window / CELL) ** 2
-            width = (1 + _WIDENING * drift) / share.clip(0.25, 1) ** 0.3  # near a border, less was averaged
+            width = (1 + _WIDENING * drift) / share.clip(0.25, 1) ** 0.35  # near a border, less was averaged
             drift, width = (scores.at_pixels(a.reshape(grid.shape), shift, core) for a in (drift, width))
             return [tail((tile.values[core] - drift) / width)]
 

@@ -15,6 +15,8 @@ from .samples import Pieces, Spread
 from .signature import CELL
 
 MAX_FOLDS = 8
+LEAST_CENTRE = 2.2
+"""No random texture's windows come nearer, in log squared distance; a regular one gets no narrower a test."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,11 @@ class Reference:
     without: dict[int, Metric]
 
 
-def fit_reference(pieces: Pieces) -> Reference:
+def fit_reference(spread: Spread) -> Reference:
     """Fit the metric to the whole sample, and its null to windows held out in turn."""
-    pieces.require(max(2 * pieces.window, 24) + 2 * pieces.signature.reach - 2 * CELL, "to calibrate")
+    pieces = spread.pieces
     with single_blas:
-        spread, mean = Spread(pieces), pieces.large @ pieces.coverage / pieces.coverage.sum()
+        mean = pieces.large @ pieces.coverage / pieces.coverage.sum()
         folds = [fold for fold in _folds(pieces) if spread.share(fold[1]) < 0.95]
 
         def hold_out(fold: tuple[np.ndarray, np.ndarray]) -> tuple[Metric, np.ndarray]:
@@ -102,15 +104,20 @@ def _null(pieces: Pieces, squared: np.ndarray) -> tuple[Null, np.ndarray]:
         mean = np.average(values, weights=weights)
         return float(mean), float(np.average((values - mean) ** 2, weights=weights))
 
-    raw_mean, raw_variance = moments(np.log(squared[used] * weights))
-    ceiling = math.exp(raw_mean + 2 * math.sqrt(raw_variance))
+    # Noise falls as 1 / area in a random texture, and faster in a periodic one.
+    some = coverage >= 2 * scores.LEAST_COVERAGE
+    (variation, slope), _ = np.cov(-np.log(coverage[some]), np.log(squared[some]), bias=True)
+    exponent = float(np.clip(slope / (variation + 1e-6), 1, 3))
+    raw_mean, raw_variance = moments(np.log(squared[used] * weights**exponent))
+    clipping = scores.Clipping(exponent, math.exp(max(raw_mean, LEAST_CENTRE) + 2 * math.sqrt(raw_variance)))
     grids = zip(pieces.grids(squared), pieces.grids(coverage), strict=True)
-    sharp = np.concatenate([scores.sharpened(*grid, ceiling, pieces.window).ravel() for grid in grids])[used]
+    sharp = np.concatenate([scores.sharpened(*grid, clipping, pieces.window).ravel() for grid in grids])[used]
     centre, variance = moments(sharp)
     # Sharpened scores are so correlated that a small sample understates their spread. Half the raw spread
     # is a second estimate of it, which fades as the sample grows.
     windows = float(coverage.sum()) * (CELL / pieces.window) ** 2
     variance += (raw_variance / 4 - variance) * 12 / (12 + windows)
+    centre = max(centre, LEAST_CENTRE)
     examples = len(set(pieces.owners))
     width = max(math.sqrt(variance * (1 + 1.5 / max(windows, 1))), 0.05)
-    return Null(centre, width, ceiling, DRIFT / examples**0.25), (sharp - centre) / width
+    return Null(centre, width, DRIFT / examples**0.25, *clipping), (sharp - centre) / width

@@ -6,12 +6,16 @@ import numpy as np
 
 from ..images.checks import check_integer
 from ..images.pixels import Pixels
-from ..images.threads import run_parallel
+from ..images.threads import run_parallel, single_blas
 from . import views
 from .metric import Metric, shrink, whitener
 from .signature import Signature
 
 SHRINKAGE = 0.2
+FLOOR = 0.016
+"""The least variance of a feature, times the window's area. An exactly regular texture shows none, yet
+shifts move its features."""
+
 AREA_AN_IMAGE, MAX_AREA = 2**19, 2**21
 """How many pixels of a sample are used, evenly spread: so many an image, and so many in all."""
 
@@ -34,7 +38,9 @@ class Pieces:
     `weights` and `coverage` say how whole each of those is, and `owners` which image each piece is from.
     """
 
-    def __init__(self, signature: Signature, images: list[Pixels], window: int) -> None:
+    def __init__(
+        self, signature: Signature, images: list[Pixels], window: int, *, calibrate: bool = True
+    ) -> None:
         self.signature, self.window = signature, window
         budget = min(AREA_AN_IMAGE * len(images), MAX_AREA)
         side = max(min(math.isqrt(budget // len(images)), 192), 6 * window)
@@ -57,9 +63,14 @@ class Pieces:
         joined = (np.concatenate(part, axis=-1) for part in zip(*described, strict=True))
         self.small, small_coverage, self.large, self.coverage = joined
         self.weights = np.where(small_coverage >= small_coverage.max() / 2, small_coverage, 0)
+        self._require(calibrate)
 
-    def require(self, side: int, purpose: str) -> None:
-        """Refuse a sample with less than the area of a square of this side, or too thin to hold windows."""
+    def _require(self, calibrate: bool) -> None:
+        """Refuse a sample with less area than the square that it needs, or too thin for windows."""
+        side = (
+            (max(2 * self.window, 24) if calibrate else max(self.window, 16)) + 2 * self.signature.reach - 8
+        )
+        purpose = "to calibrate" if calibrate else "for"
         if self._area < side**2 or self.coverage.max() < 0.1:
             size = " x ".join(map(str, self._shapes[0])) if len(self._shapes) == 1 else "in pieces"
             raise ValueError(
@@ -84,10 +95,12 @@ class Spread:
     """The scatter of a sample's small windows about their `centre`, from which any part can be taken out."""
 
     def __init__(self, pieces: Pieces) -> None:
+        self.pieces = pieces
         self._roots, self._total = np.sqrt(pieces.weights), float(pieces.weights.sum())
         self.centre = pieces.small @ pieces.weights / self._total
         self._rows = np.multiply(pieces.small.T - self.centre, self._roots[:, None], order="C")
-        self._scatter = self._rows.T @ self._rows
+        with single_blas:
+            self._scatter = self._rows.T @ self._rows
         self._scatter[np.diag_indices(len(self.centre))] *= 1.001  # rounding cannot then leave it indefinite
         turning = pieces.turning()
         self._turning, self._slack = np.outer(turning, turning), pieces.signature.slack()
@@ -101,7 +114,7 @@ class Spread:
 
     def metric(self, mean: np.ndarray, covariance: np.ndarray) -> Metric:
         """Return the metric of a covariance, which is overwritten, with room for light and direction."""
-        covariance = shrink(covariance, SHRINKAGE, self._slack)
+        covariance = shrink(covariance, SHRINKAGE, FLOOR / small_window(self.pieces.window) ** 2, self._slack)
         covariance += self._turning
         return Metric(mean, whitener(covariance))
 

@@ -1,6 +1,7 @@
 """From windows' distances on the grid of cells to a sharp, steady score at every pixel."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,15 +22,25 @@ LEAST_COVERAGE = 0.05
 _NONE = np.float32(1e9)
 
 
-def sharpened(squared: np.ndarray, coverage: np.ndarray, ceiling: float, window: int) -> np.ndarray:
+class Clipping(NamedTuple):
+    """A clipped window is noisier by ``coverage ** -exponent``.
+
+    That is divided out of squared distances up to `ceiling`, which the texture's own windows seldom pass.
+    So another texture stays far even at a border.
+    """
+
+    exponent: float
+    ceiling: float
+
+
+def sharpened(squared: np.ndarray, coverage: np.ndarray, clipping: Clipping, window: int) -> np.ndarray:
     """Return the log squared distance of the best window near each cell, smoothed except at edges.
 
     A window that straddles a border between textures fits neither, but one a little further in does.
-    A clipped window is noisier by 1 / coverage, which is divided out of distances up to `ceiling`.
     """
     usable = coverage >= LEAST_COVERAGE
-    coverage = np.where(usable, coverage, 1)
-    log_distance = np.log(np.maximum(squared * coverage, squared - ceiling * (1 / coverage - 1)))
+    noise = np.where(usable, coverage, 1) ** -clipping.exponent
+    log_distance = np.log(np.maximum(squared / noise, squared - clipping.ceiling * (noise - 1)))
     radius = _radius(window)
     height, width = log_distance.shape
     stride = width + 2 * radius

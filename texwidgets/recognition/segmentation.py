@@ -20,7 +20,7 @@ from .null import tail
 from .reference import Reference, fit_reference
 from .regions import cut_region, is_slices
 from .samples import Pieces, Spread, check_window, small_window
-from .signature import CELL, Cells, Signature
+from .signature import CELL, Cells, Signature, grid_shift
 from .sites import box_sums
 
 NONE, INVALID = -1, -2
@@ -84,23 +84,22 @@ def segment(
     pixels, groups = _read_samples(as_pixels(image, mask, lazy=True), samples)
     everything = [part for group in groups for part in group]
     signature = Signature.fit(everything, order=order, bandwidth=bandwidth, colour=pixels.colour)
+    spreads = run_parallel(
+        lambda group: Spread(Pieces(signature, group, window, calibrate=alpha > 0)), groups
+    )
+    pooled = (1 - OWN_SHARE) * np.mean([spread.covariance() for spread in spreads], axis=0)
     with single_blas:
-        fits = run_parallel(lambda group: _fit(Pieces(signature, group, window), alpha), groups)
-        pooled = np.mean([spread.covariance() for spread, _ in fits], axis=0)
-        metrics = [s.metric(s.centre, OWN_SHARE * s.covariance() + (1 - OWN_SHARE) * pooled) for s, _ in fits]
-    references = [reference for _, reference in fits if reference is not None]
+        metrics = [s.metric(s.centre, OWN_SHARE * s.covariance() + pooled) for s in spreads]
+    references = [fit_reference(spread) for spread in spreads] if alpha else []
 
     def label_tile(tile: Pixels, origin: tuple[int, int], core: Window) -> list[np.ndarray]:
-        cells, shift = signature.tile_cells(tile, origin)
-        with single_blas:
-            label = _winners(_votes(signature, metrics, cells, window), shift, core)
-            if tile.valid is not None:
-                label[~tile.valid[core]] = INVALID
-            if not references:
-                return [label]
-            probability = tail(
-                scores.at_pixels(_unlikeness(signature, references, cells, window), shift, core)
-            )
+        cells, shift = signature.cells(signature.planes(tile), origin), grid_shift(origin)
+        label = _winners(_votes(signature, metrics, cells, window), shift, core)
+        if tile.valid is not None:
+            label[~tile.valid[core]] = INVALID
+        if not references:
+            return [label]
+        probability = tail(scores.at_pixels(_unlikeness(signature, references, cells, window), shift, core))
         label[probability < alpha] = NONE
         invalid = np.isnan(probability) if tile.valid is None else np.isnan(probability) | ~tile.valid[core]
         label[invalid], probability[invalid] = INVALID, np.nan
@@ -115,12 +114,13 @@ def segment(
     judged = (label != INVALID).sum()
     if not pixels.lazy and not judged:
         raise ValueError(
-            f"image of shape {pixels.shape} is too small, or too few of its pixels are valid: give a valid area "
-            f"of at least {window} x {window}."
+            f"image of shape {pixels.shape} is too small, or too few of its pixels are valid: give a "
+            f"valid area of at least {window} x {window}."
         )
     share = np.stack([(label == i).sum() for i in range(len(groups))]) / np.maximum(judged, 1)
     variables = {"label": pixels.label(label, attrs={"comment": "-1: none of these; -2: invalid"})}
-    variables |= {"probability": pixels.label(p) for p in probability}
+    if probability:
+        variables["probability"] = pixels.label(probability[0])
     settings = {"window": window, "alpha": alpha, "order": signature.order, "bandwidth": signature.bandwidth}
     result = xr.Dataset(variables, attrs=settings)
     return result.assign(share=("sample", share)).assign_coords(sample=[str(name) for name in samples])
@@ -140,12 +140,6 @@ def _read_samples(pixels: Pixels, samples: Mapping[Any, Any]) -> tuple[Pixels, l
     require_contrast(everything)
     scale = GreyScale.of(everything)
     return pixels if from_image else scale.check(pixels, against="the samples"), groups
-
-
-def _fit(pieces: Pieces, alpha: float) -> tuple[Spread, Reference | None]:
-    reference = fit_reference(pieces) if alpha else None
-    pieces.require(max(pieces.window, 16), "for")
-    return Spread(pieces), reference
 
 
 def _votes(signature: Signature, metrics: list[Metric], cells: Cells, window: int) -> np.ndarray:

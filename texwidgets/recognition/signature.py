@@ -1,8 +1,8 @@
 """The signature: local statistics of an image, averaged over a window.
 
-At three scales it holds expectations under the two-point PDF in sum and difference coordinates, and normalised
-Parzen-kernel responses of the neighbourhoods to landmarks. A few first-order and colour statistics complete it.
-Sites are summed into cells first, so a window of any size costs the same.
+At three scales it holds expectations under the two-point PDF in sum and difference coordinates, and
+normalised Parzen-kernel responses of the neighbourhoods to landmarks. A few first-order and colour statistics
+complete it. Sites are summed into cells first, so a wide window costs little more than a narrow one.
 """
 
 import math
@@ -14,7 +14,7 @@ import xarray as xr
 
 from ..images.checks import check_integer, check_positive, refuse
 from ..images.pixels import Pixels
-from ..images.threads import plain
+from ..images.threads import plain, run_parallel
 from ..markov.lanes import WIDTH
 from ..markov.neighbourhoods import bandwidth_rule, neighbourhood, reach
 from . import sites
@@ -28,14 +28,19 @@ KERNEL_WIDTH = 0.35
 
 class Scale(NamedTuple):
     step: int  # pixels between neighbours
-    sites: list[tuple[int, int]]  # those of a cell; a smoothed plane needs fewer, staggered against aliasing
+    sites: np.ndarray  # (site, phase, y or x) within a cell
     landmarks: int
     bins: int
 
 
-_ALL = [(y, x) for y in range(CELL) for x in range(CELL)]
-_HALF = [(y, x) for y, x in _ALL if (y + x + x // 2 * (y // 2)) % 2 == 0]
-SCALES = (Scale(1, _ALL, 64, 10), Scale(2, _HALF, 56, 0), Scale(4, [(0, 1), (1, 3), (2, 0), (3, 2)], 32, 0))
+_ALL = np.indices((CELL, CELL)).reshape(2, -1).T
+_HALF = (_ALL[_ALL.sum(axis=1) % 2 == 0, None] + _ALL) % CELL
+_QUARTER = (np.array([(0, 1), (1, 3), (2, 0), (3, 2)])[:, None] + _ALL) % CELL
+SCALES = (Scale(1, _ALL[:, None] + 0 * _ALL, 64, 10), Scale(2, _HALF, 56, 0), Scale(4, _QUARTER, 32, 0))
+
+PHASES = np.random.RandomState(0).randint(CELL**2, size=(61, 59))
+"""A smoothed plane needs only some of a cell's sites. Which ones varies from cell to cell by this pattern,
+or a periodic texture would look different when shifted."""
 
 
 @dataclass(frozen=True)
@@ -127,8 +132,9 @@ class Signature:
             out[:, ~pixels.valid] = np.nan
         return out
 
-    def cells(self, planes: np.ndarray, shift: tuple[int, int] = (0, 0)) -> Cells:
-        """Sum the statistics over a grid whose first cell starts `shift` pixels before the planes do."""
+    def cells(self, planes: np.ndarray, origin: tuple[int, int] = (0, 0)) -> Cells:
+        """Sum the statistics over the cells of an image in which the planes start at `origin`."""
+        shift = grid_shift(origin)
         height, width = (-(-(size + s) // CELL) for size, s in zip(planes.shape[1:], shift, strict=True))
         pad = self.reach
         stride = width * CELL + 2 * pad
@@ -138,26 +144,23 @@ class Signature:
         flat = padded.reshape(len(planes), -1)
         corners = (np.arange(height)[:, None] * stride + np.arange(width)) * CELL + pad * (stride + 1)
         corners = np.resize(corners, -(-corners.size // WIDTH) * WIDTH)
+        phases = PHASES.take(origin[0] // CELL + np.arange(height), 0, mode="wrap")
+        phases = np.resize(phases.take(origin[1] // CELL + np.arange(width), 1, mode="wrap"), len(corners))
         offsets, sharpness = read_offsets(self.order) @ (stride, 1), self._sharpness()
-        sums, plane = [], flat[0]
-        for scale, marks in zip(SCALES, self.landmarks, strict=True):
-            if scale.step > 1:
-                plane = sites.smooth(plane, scale.step // 2, stride)
-            exponents = np.column_stack([marks, -(marks**2).sum(axis=1) / 2]) * sharpness
-            places = np.dot(scale.sites, (stride, 1))
-            sums.append(
-                sites.texture_sums(
-                    plane, corners, places, offsets * scale.step, exponents, scale.bins, self.detailed
-                )
-            )
-        if self.colour:
-            sums.append(sites.colour_sums(flat, corners, np.dot(_HALF, (stride, 1)), stride))
-        return Cells(sums, (height, width))
+        smoothed = [flat[0]]
+        for scale in SCALES[1:]:
+            smoothed.append(sites.smooth(smoothed[-1], scale.step // 2, stride))
 
-    def tile_cells(self, tile: Pixels, origin: tuple[int, int]) -> tuple[Cells, tuple[int, int]]:
-        """Return a tile's part of the whole image's grid, and how far into that part the tile starts."""
-        shift = (origin[0] % CELL, origin[1] % CELL)
-        return self.cells(self.planes(tile), shift), shift
+        def sum_scale(index: int) -> np.ndarray:
+            scale, marks = SCALES[index], self.landmarks[index]
+            exponents = np.column_stack([marks, -(marks**2).sum(axis=1) / 2]) * sharpness
+            layout = (corners, phases, scale.sites @ (stride, 1), offsets * scale.step)
+            return sites.texture_sums(smoothed[index], *layout, exponents, scale.bins, self.detailed)
+
+        sums = run_parallel(sum_scale, range(len(SCALES)))
+        if self.colour:
+            sums.append(sites.colour_sums(flat, corners, phases, _HALF @ (stride, 1), stride))
+        return Cells(sums, (height, width))
 
     def check_image(self, pixels: Pixels) -> None:
         """Refuse a grey image if colour is part of the signature."""
@@ -168,9 +171,15 @@ class Signature:
             )
 
     def windows(self, cells: Cells, side: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return `features` of the square of `side` pixels around each cell."""
+        """Return `features` of the square of `side` pixels around each cell.
+
+        A cell with no site has no coverage, so a mask's edge is like the image's border.
+        """
         taps = box_taps(side)
-        return self.features([sites.box_sums(part, *cells.shape, taps) for part in cells.sums], side**2)
+        features, coverage = self.features(
+            [sites.box_sums(s, *cells.shape, taps) for s in cells.sums], side**2
+        )
+        return features, coverage * (cells.sums[0][-1, : len(coverage)] > 0)
 
     def features(self, sums: list[np.ndarray], area: float) -> tuple[np.ndarray, np.ndarray]:
         """Turn windows' sums, which are overwritten, into (feature, window) and each window's coverage.
@@ -235,6 +244,11 @@ class Signature:
         return np.float32(math.log2(math.e) / (KERNEL_WIDTH * self.bandwidth / self.rule) ** 2)
 
 
+def grid_shift(origin: tuple[int, int]) -> tuple[int, int]:
+    """Return how far into its first cell a tile starts."""
+    return origin[0] % CELL, origin[1] % CELL
+
+
 def box_taps(side: float) -> np.ndarray:
     """Return how much of each cell in a row lies within `side` pixels around the middle one."""
     radius = math.ceil((side / CELL - 1) / 2)
@@ -242,7 +256,7 @@ def box_taps(side: float) -> np.ndarray:
 
 
 def grey_units(images: list[Pixels]) -> tuple[float, float, float]:
-    """Return the mean and standard deviation without the rarest extremes, and the plain standard deviation."""
+    """Return the mean and standard deviation without rare extremes, and the plain standard deviation."""
     most = max(2**18 // len(images), 1024)
     flats = [p.valid_grey() for p in images]
     values = np.concatenate([v[:: len(v) // most | 1] for v in flats]).astype(float)

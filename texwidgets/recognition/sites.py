@@ -1,7 +1,7 @@
 """Kernels that sum local statistics of a plane over cells of 4 x 4 pixels.
 
-Planes arrive flat, padded and in units of the sample's spread. An invalid pixel holds `HOLE`, which unlike NaN
-survives fast arithmetic. A site counts only if every pixel that it reads is valid.
+Planes arrive flat, padded and in units of the sample's spread. An invalid pixel holds `HOLE`, which unlike
+NaN survives fast arithmetic. A site counts only if every pixel that it reads is valid.
 """
 
 import numpy as np
@@ -60,13 +60,13 @@ def smooth(plane: np.ndarray, step: int, stride: int) -> np.ndarray:
 
 @fast_kernel
 def _gather(
-    plane: np.ndarray, corners: np.ndarray, site: int, offsets: np.ndarray, z: np.ndarray, used: np.ndarray
+    plane: np.ndarray, places: np.ndarray, offsets: np.ndarray, z: np.ndarray, used: np.ndarray
 ) -> None:
-    """Read a site of each cell into the columns of `z`: zeros, and `used` 0, where a pixel is invalid."""
+    """Read the site at each place into a column of `z`: zeros, and `used` 0, where a pixel is invalid."""
     for j in range(len(offsets)):
-        shift = site + offsets[j]
+        shift = offsets[j]
         for i in range(WIDTH):
-            z[j, i] = plane[np.uintp(corners[i] + shift)]
+            z[j, i] = plane[np.uintp(places[i] + shift)]
     highest = load(z, 0)
     for j in range(1, len(offsets)):
         highest = maximum(highest, load(z, j * WIDTH))
@@ -153,28 +153,32 @@ def _add_pairs(z: np.ndarray, sums: np.ndarray, first: int) -> None:
 def texture_sums(
     plane: np.ndarray,
     corners: np.ndarray,
+    phases: np.ndarray,
     sites: np.ndarray,
     offsets: np.ndarray,
     landmarks: np.ndarray,
     bins: int,
     by_contrast: bool,
 ) -> np.ndarray:
-    """Return a column for each cell, summed over its `sites`; `corners` comes in whole blocks of lanes.
+    """Return a column for each cell, summed over the column of `sites` that its phase picks.
 
-    The rows are the landmarks' shares of the sites; if asked, their shares of the contrast; `bins` soft bins of
-    grey; `PAIR_ROWS` pair statistics; the first three powers of grey; and the number of sites.
+    `corners` comes in whole blocks of lanes. The rows are the landmarks' shares of the sites; if asked, their
+    shares of the contrast; `bins` soft bins of grey; `PAIR_ROWS` pair statistics; the first three powers of
+    grey; and the number of sites.
     """
     count = len(landmarks) * (1 + by_contrast)
     rows = count + bins + PAIR_ROWS + 4
     out, sums = np.empty((rows, len(corners)), np.float32), np.empty((rows, WIDTH), np.float32)
     z, terms = np.empty((len(offsets), WIDTH), np.float32), np.empty((len(landmarks), WIDTH), np.float32)
     used, work = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
-    faintness = np.empty(WIDTH, np.float32)
+    faintness, places = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.intp)
     for start in range(0, len(corners), WIDTH):
         for row in range(rows):
             store(sums, row * WIDTH, spread(0))
-        for site in sites:
-            _gather(plane, corners[start:], site, offsets, z, used)
+        for site in range(len(sites)):
+            for i in range(WIDTH):
+                places[i] = corners[start + i] + sites[site, phases[start + i]]
+            _gather(plane, places, offsets, z, used)
             _add_pairs(z, sums, count + bins)
             for i in range(WIDTH):
                 grey = z[0, i]
@@ -200,15 +204,17 @@ def texture_sums(
 
 
 @fast_kernel
-def colour_sums(planes: np.ndarray, corners: np.ndarray, sites: np.ndarray, stride: int) -> np.ndarray:
+def colour_sums(
+    planes: np.ndarray, corners: np.ndarray, phases: np.ndarray, sites: np.ndarray, stride: int
+) -> np.ndarray:
     """Return each cell's sums for luminance l and the opponent colours u and v.
 
     The rows are l, u, v; ll, uu, vv; lu, uv, vl; the roughness of u and of v; and the number of sites.
     """
     out = np.zeros((COLOUR_ROWS, len(corners)), np.float32)
     for i in range(len(corners)):
-        for site in sites:
-            here = np.uintp(corners[i] + site)
+        for site in range(len(sites)):
+            here = np.uintp(corners[i] + sites[site, phases[i]])
             right, below = here + np.uintp(1), here + np.uintp(stride)
             if max(planes[0, here], planes[0, right], planes[0, below]) < HOLE:
                 for c in range(3):

@@ -1,4 +1,4 @@
-"""Cut samples into pieces of a workable size, and make the turned and zoomed views that real textures show."""
+"""Cut images into pieces of a workable size, and make turned and zoomed views of them."""
 
 import itertools
 import math
@@ -53,4 +53,6 @@ def warp(planes: np.ndarray, degrees: float = 0, zoom: float = 1) -> np.ndarray:
     matrix = (cos, -sin, x - cos * x + sin * y, sin, cos, y - sin * x - cos * y)
     affine, bicubic = Image.Transform.AFFINE, Image.Resampling.BICUBIC
     images = (Image.fromarray(np.ascontiguousarray(plane)) for plane in planes)
-    return np.stack([i.transform(i.size, affine, matrix, bicubic, fillcolor=math.nan) for i in images])
+    return np.stack(
+        [np.asarray(i.transform(i.size, affine, matrix, bicubic, fillcolor=math.nan)) for i in images]
+    )

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage, special, stats
+
+from texwidgets.images.intake import as_pixels
+from texwidgets.markov import neighbourhood
+from texwidgets.recognition import null, scores, sites
+from texwidgets.recognition.landmarks import read_offsets
+from texwidgets.recognition.metric import Metric, whitener
+from texwidgets.recognition.signature import KERNEL_WIDTH, PHASES, SCALES, Signature, box_taps
+
+
+def naive_sums(plane, signature, index, cell):
+    """One cell's rows, a site at a time, in float64."""
+    scale, marks, rows = SCALES[index], signature.landmarks[index], []
+    padded = np.pad(plane, 20, constant_values=np.nan)
+    for site in scale.sites[:, PHASES[cell]]:
+        z = padded[tuple((20 + 4 * np.array(cell) + site + scale.step * read_offsets(signature.order)).T)]
+        if np.isnan(z).any():
+            continue
+        patch = z[: len(neighbourhood(signature.order)) + 1]
+        patch = patch - patch.mean()
+        contrast = np.sqrt((patch**2).sum() + len(patch) * 0.02**2)
+        shares = special.softmax(-((patch / contrast - marks) ** 2).sum(axis=1) / (2 * KERNEL_WIDTH**2))
+        place = (z[0] / np.sqrt(4 + z[0] ** 2) + 1) * (scale.bins - 1) / 2
+        bins = (1 - abs(place - np.arange(scale.bins))).clip(0)
+        ahead, behind = z[[1, 2, 5, 6]], z[[3, 4, 7, 8]]
+        step, bend = ahead - z[0], ahead + behind - 2 * z[0]
+        signs = [bend / (abs(bend) + 0.02), step / (abs(step) + 0.02)]
+        pairs = [abs(step), abs(step) ** 0.5, step**2, abs(bend), *signs, abs(step) * (ahead + z[0])]
+        rows.append(np.concatenate([shares, shares * contrast, bins, *pairs, z[0] ** np.array([1, 2, 3, 0])]))
+    return np.sum(rows, axis=0)
+
+
+def naive_smooth(plane, step):
+    weights = np.zeros((2 * step + 1,) * 2)
+    weights[::step, ::step] = np.outer([1, 2, 1], [1, 2, 1])
+    known = ~np.isnan(plane)
+    total, count = (
+        ndimage.correlate(a, weights, mode="constant") for a in (np.nan_to_num(plane), known * 1.0)
+    )
+    return np.where(known, total / np.maximum(count, 1), np.nan)
+
+
+@pytest.mark.parametrize("order", [1, 2, 8])
+def test_cell_sums_match_a_naive_count(grass, order):
+    image = grass[:45, :38].astype(float)
+    image[17, 18] = image[22, 13] = np.nan
+    signature = Signature.fit([as_pixels(image)], order=order, bandwidth=None, detailed=True)
+    planes = signature.planes(as_pixels(image))
+    cells, plane = signature.cells(planes), planes[0].astype(float)
+    for index, scale in enumerate(SCALES):
+        plane = naive_smooth(plane, scale.step // 2) if index else plane
+        for cell in [(4, 4), (5, 3), (2, 6)]:
+            found = cells.sums[index][:, np.ravel_multi_index(cell, cells.shape)]
+            np.testing.assert_allclose(found, naive_sums(plane, signature, index, cell), rtol=2e-3, atol=2e-3)
+
+
+@given(st.integers(1, 12), st.integers(1, 12), st.integers(4, 60))
+def test_box_sums_match_scipy(height, width, side):
+    grid, taps = np.random.default_rng(side).random((2, height, width), np.float32), box_taps(side)
+    expected = ndimage.correlate(grid, np.outer(taps, taps)[None], mode="constant")
+    found = sites.box_sums(grid.reshape(2, -1), height, width, taps)
+    np.testing.assert_allclose(found.reshape(grid.shape), expected, rtol=1e-5)
+    assert taps.sum() == pytest.approx(side / 4)
+
+
+def test_the_metric_is_mahalanobis():
+    rng = np.random.default_rng(0)
+    covariance, mean, points = (
+        np.cov(rng.normal(size=(11, 40))),
+        rng.normal(size=11),
+        rng.normal(size=(11, 700)),
+    )
+    expected = np.einsum(
+        "ij,ij->j", points - mean[:, None], np.linalg.solve(covariance, points - mean[:, None])
+    )
+    np.testing.assert_allclose(
+        Metric(mean, whitener(covariance.copy())).squared_distances(points), expected, 1e-4
+    )
+
+
+def test_the_tail_is_students():
+    t = np.array([-40, -1.3, 0, 1.7, 4.1, 30.2, np.nan])
+    np.testing.assert_allclose(null.tail(t), stats.t.sf(t, null.FREEDOM), rtol=2e-3)
+
+
+def test_interpolation_reproduces_a_ramp_of_cell_centres():
+    centres = np.arange(6) * 4 + 1.5
+    found = scores.at_pixels(centres[:, None] + 10 * centres, (1, 2), np.s_[1:20, 0:19])
+    np.testing.assert_allclose(found, np.arange(2, 21)[:, None] + 10 * np.arange(2, 21), rtol=1e-6)
