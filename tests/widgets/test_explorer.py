@@ -26,6 +26,11 @@ every = pytest.mark.parametrize("kind", EXPLORERS.values(), ids=EXPLORERS)
 GRAVEL = tw.datasets.texture("gravel").values[:150, :200]
 
 
+def quick(kind):
+    """An explorer on its example, without the class explorer's slowest step."""
+    return kind(method="goon", offsets=1) if kind is ClassExplorer else kind()
+
+
 def positions(control):
     if isinstance(control, ipywidgets.Dropdown):
         return control.options[::-1]
@@ -48,7 +53,7 @@ def png(array):
 
 @every
 def test_each_control_is_explained_and_changes_the_picture_at_both_ends(kind, reproduces):
-    explorer = kind()
+    explorer = quick(kind)
     for name, control in explorer.controls.items():
         if isinstance(control, ipywidgets.Button | ipywidgets.Text):
             continue
@@ -65,7 +70,7 @@ def test_each_control_is_explained_and_changes_the_picture_at_both_ends(kind, re
 
 @every
 def test_every_example_opens_and_its_code_gives_the_result(kind, reproduces):
-    explorer = kind(**({"method": "goon", "offsets": 1} if kind is ClassExplorer else {}))
+    explorer = quick(kind)
     for name in explorer.traits()["example"].values:
         explorer._sources[0].picker.value = name
         assert (explorer.example, explorer.error) == (name, "")
@@ -81,7 +86,7 @@ def test_arrays_labelled_arrays_paths_and_volumes(kind, reproduces):
     path = Path("it's $a$ <b>é.PNG")
     path.write_bytes(png(GRAVEL))
     volume = np.stack([GRAVEL, GRAVEL[::-1], GRAVEL[:, ::-1], 255 - GRAVEL, GRAVEL])
-    explorer = kind(**({"method": "goon", "offsets": 1} if kind is ClassExplorer else {}))
+    explorer = quick(kind)
     for image in (GRAVEL, labelled, path, str(path), volume, xr.DataArray(volume, dims=("t", "y", "x"))):
         setattr(explorer, name, image)
         assert explorer.example is None
