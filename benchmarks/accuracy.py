@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py DATA [JOB ...]
 
-DATA holds kth_tips/ and histology/ (a folder for each class) and brodatz/ (640 x 640 plates, D1.gif and so on).
+DATA holds kth_tips/ and histology/ (a folder for each class) and brodatz/ (640 x 640 plates, as D1.gif).
 """
 
 import argparse
