@@ -14,16 +14,19 @@ IMAGES = {
     "float32": RNG.normal(size=(30, 40)).astype(np.float32),
     "signed zeros": np.round(RNG.normal(size=(30, 40))),
     "last bits": 1 + RNG.integers(0, 500, (30, 40)) * 2.0**-52,
+    "bytes as floats": RNG.integers(0, 100, (30, 40)) / 255,
+    "shared among threads": np.round(RNG.normal(size=(700, 600)), 4) + RNG.integers(0, 3, (700, 600)) * 1e-13,
     "int64": 2**62 + RNG.integers(0, 500, (30, 40)),
 }
 
 
 @pytest.mark.parametrize("name", IMAGES)
-def test_values_are_the_targets_quantiles_at_the_mid_ranks(name):
+def test_values_are_the_targets_quantiles_at_the_mid_ranks(name, monkeypatch):
+    monkeypatch.setenv("TEXWIDGETS_THREADS", "3")
     image = IMAGES[name]
     quantiles = (stats.rankdata(image).reshape(image.shape) - 0.5) / image.size
     np.testing.assert_allclose(tw.equalize(image, "uniform"), quantiles)
-    np.testing.assert_allclose(tw.equalize(image), TRUNCATED.ppf(quantiles), atol=1e-12)
+    np.testing.assert_allclose(tw.equalize(image), TRUNCATED.ppf(quantiles), rtol=0, atol=1e-11)
 
 
 def test_a_reference_gives_its_own_values_in_the_images_order():

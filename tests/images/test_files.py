@@ -9,7 +9,6 @@ import tifffile
 from PIL import Image, ImageOps
 
 import texwidgets as tw
-from texwidgets.images.files import decode_image
 from texwidgets.images.intake import as_pixels
 
 RNG = np.random.default_rng(0)
@@ -199,8 +198,9 @@ def test_npy_is_labelled_and_never_unpickled(tmp_path):
         tw.read_image(path)
 
 
-def test_content_decides_the_format():
-    np.testing.assert_array_equal(decode_image(memoryview(imagecodecs.png_encode(RGB)), "a.jpg"), RGB)
+def test_content_decides_the_format(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(imagecodecs.png_encode(RGB))
+    np.testing.assert_array_equal(tw.read_image(tmp_path / "a.jpg"), RGB)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".gif", ".tif", ".bmp", ".webp", ".npy"])
@@ -252,10 +252,11 @@ def test_pillows_own_limit_neither_applies_nor_changes(tmp_path, monkeypatch, su
 @pytest.mark.parametrize(
     ("module", "start"), [("pydicom", bytes(128) + b"DICM"), ("nibabel", bytes(344) + b"n+1\0")]
 )
-def test_a_missing_extra_is_named(monkeypatch, module, start):
+def test_a_missing_extra_is_named(monkeypatch, tmp_path, module, start):
+    (tmp_path / "scan").write_bytes(start)
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match=rf"{module}.*texwidgets\[medical\]"):
-        decode_image(start, "scan")
+        tw.read_image(tmp_path / "scan")
 
 
 def test_what_is_not_a_file_is_explained(tmp_path):

@@ -119,3 +119,10 @@ def test_moment_error_is_g7():
     assert errors.sel(moments=3) == pytest.approx(expected, rel=1e-5)
     assert errors.sel(moments=5) < errors.sel(moments=2) / 1000
     assert tw.moment_error(BINARY).notnull().values.tolist() == [True] + [False] * 7
+
+
+def test_a_fit_to_an_equalised_binary_image_says_what_it_describes():
+    binary = np.random.default_rng(0).random((40, 40)) < 0.4
+    with pytest.warns(UserWarning, match="only 2 distinct grey values, too few for moments=9"):
+        pdf = tw.two_point_pdf(binary, method="maxent", moments=9)
+    assert pdf.residual.max() < 1e-6

@@ -1,5 +1,6 @@
 """Give an image a chosen histogram, so that only its structure tells it from another."""
 
+import functools
 from statistics import NormalDist
 from typing import Any
 
@@ -8,10 +9,12 @@ import xarray as xr
 
 from .intake import Image, as_pixels, require_contrast
 from .pixels import Pixels
-from .threads import run_parallel, split
+from .quantiles import index_distinct, mid_quantiles
+from .threads import kernel, run_parallel, split
 
 TARGETS = ("gaussian", "uniform")
-GAUSSIAN = NormalDist(1 / 2, 1 / 6)
+_MEAN, _SIGMA = 1 / 2, 1 / 6
+GAUSSIAN = NormalDist(_MEAN, _SIGMA)
 """The Gaussian target, before it is truncated to [0, 1]."""
 _TAIL = GAUSSIAN.cdf(0)
 
@@ -47,8 +50,7 @@ def equalize(image: Image, target: "str | Image" = "gaussian", *, mask: Any = No
     pixels = as_pixels(image, mask)
     require_contrast([pixels])
     goal = check_target(target, "target")
-    grey = pixels.valid_grey()
-    values = _map_by_table(grey, goal) if grey.itemsize <= 2 else _map_by_sorting(grey, goal)
+    values = _map_values(pixels.valid_grey(), goal)
     if pixels.valid is None:
         result = values.reshape(pixels.shape)
     else:
@@ -78,51 +80,49 @@ def target_cdf(target: str, levels: int) -> np.ndarray:
     return (mass - mass[0]) / (mass[-1] - mass[0])
 
 
-def _map_by_table(values: np.ndarray, target: str | Pixels) -> np.ndarray:
-    index = values.astype(np.intp)
-    if values.dtype.kind == "i":
-        index -= np.iinfo(values.dtype).min
-    return _target_values(target, np.bincount(index))[index]
+def _map_values(values: np.ndarray, target: str | Pixels) -> np.ndarray:
+    """Map flat values: through a table if they are short integers or few, else by sorting them."""
+    if values.itemsize <= 2:
+        index = np.subtract(values, values.min(), dtype=np.intp)
+        counts = np.bincount(index)
+        order = np.flatnonzero(counts > 0)
+    elif few := index_distinct(values):
+        index, order = few
+        counts = np.bincount(index)
+    else:
+        return _to_target(mid_quantiles(values), target)
+    counts, table = counts[order], np.empty(counts.size)
+    table[order] = _to_target((np.cumsum(counts) - counts / 2) / values.size, target)
+    return table.take(index)
 
 
-def _map_by_sorting(values: np.ndarray, target: str | Pixels) -> np.ndarray:
-    order = _rough_order(values)
-    ordered = values[order]
-    if (ordered[1:] < ordered[:-1]).any():
-        mend = np.argsort(ordered, kind="stable")  # quick, as long runs are in order already
-        order, ordered = order[mend], ordered[mend]
-    counts = np.diff(np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]])))
-    result = np.empty(values.size)
-    result[order] = _target_values(target, counts).repeat(counts)
-    return result
-
-
-def _rough_order(values: np.ndarray) -> np.ndarray:
-    """Order values by their leading bits. With the index in the other bits, a sort replaces an argsort."""
-    keys = values.astype(np.float64).view(np.int64)
-    if values.min() < 0:
-        keys ^= (keys >> 63) & (2**63 - 1)  # negative floats' bits run backwards
-    spare = 2 ** values.size.bit_length() - 1
-    keys &= ~spare
-    keys |= np.arange(values.size)
-    keys.sort()
-    keys &= spare
-    return keys
-
-
-def _target_values(target: str | Pixels, counts: np.ndarray) -> np.ndarray:
-    """Return the target's value at the middle quantile of each of `counts`, given in order of grey."""
-    upto = np.cumsum(counts)
-    quantiles = (upto - counts / 2) / upto[-1]
+def _to_target(quantiles: np.ndarray, target: str | Pixels) -> np.ndarray:
+    """Return the target's values at `quantiles`, whose memory may be reused."""
     if isinstance(target, Pixels):
         ordered = np.sort(target.valid_grey(), kind="stable" if target.values.itemsize < 2 else None)
         return ordered[np.minimum((quantiles * ordered.size).astype(np.intp), ordered.size - 1)].astype(float)
     if target == "gaussian":
-        from scipy.special import ndtri
-
-        def to_gaussian(span: tuple[int, int]) -> None:
-            part = quantiles[slice(*span)]
-            part[:] = GAUSSIAN.mean + GAUSSIAN.stdev * ndtri(_TAIL + part * (1 - 2 * _TAIL))
-
-        run_parallel(to_gaussian, split(quantiles.size, least=2**14, most=2**16))
+        nodes, spans = _gaussian_nodes(), split(quantiles.size, least=2**17)
+        run_parallel(lambda span: _to_gaussian(quantiles[slice(*span)], nodes), spans)
     return quantiles
+
+
+@functools.cache
+def _gaussian_nodes() -> np.ndarray:
+    """Return rows of the standard score at evenly spaced quantiles of the target, and its slope there."""
+    unit, steps = NormalDist(), 2**14
+    scores = np.array([unit.inv_cdf(p) for p in np.linspace(_TAIL, 1 - _TAIL, steps + 1).tolist()])
+    slopes = (1 - 2 * _TAIL) / steps * np.sqrt(2 * np.pi) * np.exp(scores**2 / 2)
+    return np.column_stack([scores, slopes])
+
+
+@kernel
+def _to_gaussian(quantiles: np.ndarray, nodes: np.ndarray) -> None:
+    """Expand the normal quantile function about the nearest node; the error is near 1e-12 at most."""
+    for i in range(quantiles.size):
+        place = quantiles[i] * (len(nodes) - 1)
+        node = np.uint32(place + 0.5)
+        z, t = nodes[node, 0], (place - node) * nodes[node, 1]
+        s = z * z
+        rest = (1 + 2 * s) + t * (z * (1.75 + 1.5 * s) + t * (0.35 + s * (2.3 + 1.2 * s)))
+        quantiles[i] = _MEAN + _SIGMA * (z + t * (1 + t * (z / 2 + t * (1 / 6) * rest)))

@@ -1,7 +1,6 @@
 """Open an image file, whatever its format."""
 
 import importlib
-import io
 import os
 import re
 import reprlib
@@ -66,11 +65,6 @@ def read_image(path: str | os.PathLike[str], *, page: int | None = None) -> xr.D
         raise IsADirectoryError(f"'{path}' is a folder: give one image file, or use read_folder.")
     with path.open("rb") as file:
         return _read(file, str(path), page)
-
-
-def decode_image(content: bytes | memoryview, name: str) -> xr.DataArray:
-    """Read the bytes of an uploaded file as `read_image` would; `name` is for error messages."""
-    return _read(io.BytesIO(content), name, None)
 
 
 def is_image_file(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import reprlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -10,13 +10,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from .pixels import Pixels
+from .axes import ends_in_channels, order_dims
+from .pixels import AXES, Pixels
 
 Image: TypeAlias = "ArrayLike | xr.DataArray | str | os.PathLike[str] | Pixels"
 Sample: TypeAlias = "Image | Iterable[Image]"
 
-CHANNEL_DIMS = {"channel", "channels", "c", "ch", "rgb", "rgba", "colour", "color"}
-BAND_DIMS = {"band", "bands"}
 NODATA_ATTRS = ("nodata", "_FillValue", "missing_value", "nodatavals")
 
 
@@ -43,7 +42,9 @@ def as_pixels(image: Image, mask: Any = None, *, name: str = "image", lazy: bool
 
 def as_pixel_list(sample: Sample, *, name: str = "sample", lazy: bool = False) -> list[Pixels]:
     """Check one image or a list of them. A nested list of numbers is one image."""
-    single = isinstance(sample, str | os.PathLike | Pixels) or not isinstance(sample, Iterable)
+    if isinstance(sample, Mapping) and not isinstance(sample, xr.Dataset):
+        raise TypeError(f"{name} is a {type(sample).__name__}: give an image or a list of images.")
+    single = isinstance(sample, str | os.PathLike | Pixels | xr.Dataset) or not isinstance(sample, Iterable)
     if single or (hasattr(sample, "__array__") and getattr(sample, "dtype", None) != np.dtype(object)):
         return [as_pixels(sample, name=name, lazy=lazy)]  # type: ignore[arg-type]
     items: list[Any] = list(sample)  # type: ignore[arg-type]
@@ -55,23 +56,26 @@ def as_pixel_list(sample: Sample, *, name: str = "sample", lazy: bool = False) -
 
 
 def as_mask(mask: Any, pixels: Pixels, *, name: str = "mask") -> Any:
-    """Return booleans of the image's shape: True where the mask is nonzero."""
-    if isinstance(mask, xr.DataArray) and set(mask.dims) == set(pixels.dims):
-        mask = mask.transpose(*pixels.dims)
-        given = Pixels(_native(mask.data, name))
-    elif isinstance(mask, str | os.PathLike | xr.DataArray) or np.shape(mask) != pixels.shape:
-        given = _unpack(mask, name)
-    else:
-        given = Pixels(_native(np.ma.filled(mask, 0) if np.ma.isMaskedArray(mask) else mask, name))
-    if not isinstance(mask, xr.DataArray) and pixels.source is not None:
+    """Return booleans of the image's shape: True where the mask is valid and nonzero."""
+    if isinstance(mask, xr.DataArray) and set(pixels.dims) <= set(mask.dims):
+        mask = mask.transpose(*pixels.dims, ...)
+    if mask is None or (np.isscalar(mask) and not isinstance(mask, str)):
+        raise TypeError(f"{name} is {reprlib.repr(mask)}: give an array of shape {pixels.shape}.")
+    given = _unpack(mask, name, spatial_shape=pixels.shape)
+    if pixels.source is not None and given.source is None:
         given = _in_source_order(given, pixels)
     if given.shape != pixels.shape:
         raise ValueError(
-            f"{name} has shape {given.shape} but {pixels.name} has shape {pixels.shape}: give one value a pixel."
+            f"{name} has shape {given.shape} but {pixels.name} has shape {pixels.shape}: "
+            "give one value a pixel."
         )
+    given = given[_alignment(given, pixels)]
     given = given if pixels.lazy else given.compute()
-    values = given.grey() if given.valid is None else np.where(given.valid, given.grey(), 0)
-    use = values.map_blocks(_nonzero, name, dtype=bool) if given.lazy else _nonzero(values, name)
+    if getattr(mask, "dtype", None) == np.dtype(bool) and not given.colour:
+        use = _both(given.valid, given.values != 0)
+    else:
+        values: Any = given.grey() if given.valid is None else np.where(given.valid, given.grey(), 0)
+        use = values.map_blocks(_nonzero, name, dtype=bool) if given.lazy else _nonzero(values, name)
     if not pixels.lazy:
         return use
     import dask.array
@@ -107,20 +111,48 @@ def require_contrast(images: list[Pixels]) -> None:
 def _in_source_order(mask: Pixels, pixels: Pixels) -> Pixels:
     """Read an unlabelled mask in the axis order of the DataArray it goes with."""
     assert pixels.source is not None
-    if mask.ndim != pixels.ndim or mask.source is not None or mask.colour:
+    if mask.ndim != pixels.ndim or mask.colour:
         return mask
     stored = [dim for dim in pixels.source.dims if dim in pixels.dims]
     order = [stored.index(dim) for dim in pixels.dims]
     return Pixels(mask.values.transpose(order), None if mask.valid is None else mask.valid.transpose(order))
 
 
+def _alignment(mask: Pixels, pixels: Pixels) -> tuple[slice, ...]:
+    """Return the slices that put a mask on the image's coordinates, where both have some."""
+    if mask.source is None or pixels.source is None:
+        return ()
+    slices = []
+    for own, dim in zip(mask.dims, pixels.dims, strict=True):
+        steps = [1]
+        if own in mask.source.coords and dim in pixels.source.coords:
+            found, wanted = mask.source[own].values, pixels.source[dim].values
+            steps = [step for step in (1, -1) if _same_places(found[::step], wanted)]
+            if not steps:
+                raise ValueError(
+                    f"{mask.name} runs from {found[0]} to {found[-1]} along {own!r}, but {pixels.name} from "
+                    f"{wanted[0]} to {wanted[-1]}: put it on the image's coordinates (reindex_like), or give "
+                    "its .values to match them pixel by pixel."
+                )
+        slices.append(slice(None, None, steps[0]))
+    return tuple(slices)
+
+
+def _same_places(a: np.ndarray, b: np.ndarray) -> bool:
+    """Tell whether two coordinates agree, numbers to within a quarter of a pixel."""
+    if a.size < 2 or not {a.dtype.kind, b.dtype.kind} <= set("iuf"):
+        return a.size < 2 or np.array_equal(a, b)
+    a, b = a.astype(float), b.astype(float)
+    return bool(np.abs(a - b).max() <= np.abs(np.diff(b)).mean() / 4)
+
+
 def _nonzero(values: np.ndarray, name: str) -> np.ndarray:
-    use = (values != 0) & (values == values)
+    use = values != 0
     kept = values[use]
     if kept.size and kept.min() != kept.max():
         raise ValueError(
-            f"{name} has several nonzero values ({reprlib.repr(np.unique(kept).tolist())}): give 0 for pixels "
-            f"to leave out and one other value for pixels to use, such as {name}=(labels == 1)."
+            f"{name} has several nonzero values ({reprlib.repr(np.unique(kept).tolist())}): give 0 for "
+            f"pixels to leave out and one other value for pixels to use, such as {name}=(labels == 1)."
         )
     return use
 
@@ -136,6 +168,8 @@ def _native(data: Any, name: str) -> Any:
             data = np.asarray(data)
         except ValueError as error:
             raise ValueError(f"{name} has rows of different lengths: give one rectangular image.") from error
+    elif np.isnan(data.shape).any():
+        raise ValueError(f"{name} has chunks of unknown size: call its compute_chunk_sizes() first.")
     if data.dtype.kind not in "biuf":
         shown = reprlib.repr(data.item()) if data.ndim == 0 else f"of type {data.dtype}"
         raise TypeError(f"{name} is {shown}: give an array of real numbers, a DataArray or a file's path.")
@@ -146,37 +180,63 @@ def _native(data: Any, name: str) -> Any:
     return data if data.dtype.isnative else data.astype(data.dtype.newbyteorder("="))
 
 
-def _unpack(image: Any, name: str) -> Pixels:
+def _as_array(image: Any, name: str) -> Any:
+    """Read a path, and convert what `numpy.asarray` would get wrong."""
     if isinstance(image, str | os.PathLike):
         from .files import read_image
 
-        image = read_image(image)
-    elif hasattr(image, "getbands") and image.mode not in ("L", "I", "F", "I;16", "I;16B", "RGB"):
-        image = image.convert("RGBA")  # a Pillow image: its raw array may be palette indices or CMYK
+        return read_image(image)
+    if hasattr(image, "getbands") and image.mode.partition(";")[0] not in ("L", "I", "F", "RGB"):
+        return image.convert("RGBA")  # a Pillow image: its raw array may be palette indices or CMYK
+    if isinstance(image, list | tuple) and any(map(_is_image, image)):
+        return _stack([_unpack(item, f"{name}[{i}]").compute() for i, item in enumerate(image)], name)
     if isinstance(image, xr.Dataset):
         raise TypeError(
             f"{name} is a Dataset of {list(image.data_vars)}: pick one variable, as in ds['name']."
         )
+    return image
+
+
+def _is_image(item: Any) -> bool:
+    """Tell whether an item of a list is an image that may bring a validity of its own."""
+    is_plane = isinstance(item, xr.DataArray | np.ma.MaskedArray) and item.ndim > 1
+    return is_plane or isinstance(item, os.PathLike | str)
+
+
+def _stack(slices: list[Pixels], name: str) -> xr.DataArray:
+    """Make a volume of a list of images, with NaN at their invalid pixels."""
+    shapes = sorted({pixels.shape for pixels in slices})
+    if len(shapes) > 1 or len(shapes[0]) != 2:
+        raise ValueError(f"{name} is a list of shapes {shapes}, which make no volume: give one image.")
+    planes = [p.grey() if p.valid is None else np.where(p.valid, p.grey(), np.nan) for p in slices]
+    return xr.DataArray(np.stack(planes), dims=AXES)
+
+
+def _unpack(image: Any, name: str, *, spatial_shape: tuple[int, ...] = ()) -> Pixels:
+    """Check an image. An unlabelled one of `spatial_shape` is known to have no channels."""
+    image = _as_array(image, name)
     source = image if isinstance(image, xr.DataArray) else None
     dims: tuple[Hashable, ...] = ()
     if source is not None:
-        image, dims, has_channels = _order_dims(source, name)
+        image, dims, has_channels = order_dims(source, name)
     values = _native(image, name)
     if source is None:
-        has_channels = ends_in_channels(values.shape, name)
+        has_channels = values.shape != spatial_shape and ends_in_channels(values.shape, name)
     if values.ndim - has_channels not in (2, 3) or values.size == 0:
         raise ValueError(
             f"{name} has shape {values.shape}{', which is empty' if values.size == 0 else ''}: "
             "give an image (y, x), a colour image (y, x, 3) or a volume (z, y, x)."
         )
 
-    valid = np.isfinite(values) if values.dtype.kind == "f" else None
+    valid: Any = None
     if np.ma.isMaskedArray(image):
-        valid = _both(valid, ~np.ma.getmaskarray(image))
+        valid = ~np.ma.getmaskarray(image)
     elif np.ma.isMaskedArray(getattr(values, "_meta", None)):
         import dask.array
 
-        valid, values = _both(valid, ~dask.array.ma.getmaskarray(values)), dask.array.ma.getdata(values)
+        valid, values = ~dask.array.ma.getmaskarray(values), dask.array.ma.getdata(values)
+    if values.dtype.kind == "f":
+        valid = _both(valid, np.isfinite(values))
     colour = False
     if has_channels:
         count = values.shape[-1]
@@ -196,8 +256,9 @@ def _unpack(image: Any, name: str) -> Pixels:
 
 def _nodata_values(source: xr.DataArray | None, name: str) -> set[Any]:
     found: set[Any] = set()
-    for key in NODATA_ATTRS if source is not None else ():
-        assert source is not None
+    if source is None or source.dtype == bool:  # a comparison inherits its operand's attributes
+        return found
+    for key in NODATA_ATTRS:
         for value in np.ravel(source.attrs.get(key, [])):
             try:
                 number = np.nan if value is None else float(value)
@@ -210,36 +271,3 @@ def _nodata_values(source: xr.DataArray | None, name: str) -> set[Any]:
             elif number.is_integer():
                 found.add(int(value if isinstance(value, np.integer) else number))
     return found
-
-
-def ends_in_channels(shape: tuple[int, ...], name: str) -> bool:
-    """Tell whether the last axis of an unlabelled array holds channels; refuse to guess where in doubt."""
-    if len(shape) != 3 or 0 in shape or shape[-1] > 4:
-        return False
-    if shape[-1] == 2 or (shape[-1] > 2 and shape[0] in (3, 4)):
-        raise ValueError(
-            f"{name} has shape {shape}, which could be channels or a volume. Label it: "
-            "xarray.DataArray(image, dims=('y', 'x', 'channel')) or dims=('z', 'y', 'x')."
-        )
-    return True
-
-
-def _order_dims(image: xr.DataArray, name: str) -> tuple[Any, tuple[Hashable, ...], bool]:
-    """Return the data as ([z,] y, x[, channel]), the spatial dims, and whether channels follow."""
-    dims = list(image.dims)
-    channels = [dim for dim in dims if str(dim).lower() in CHANNEL_DIMS | BAND_DIMS][:1]
-    if not channels and dims == [f"dim_{i}" for i in range(3)] and ends_in_channels(image.shape, name):
-        channels = dims[-1:]
-    for dim in channels:
-        if image.sizes[dim] not in ((1, 3) if str(dim).lower() in BAND_DIMS else (1, 2, 3, 4)):
-            raise ValueError(
-                f"{name} has {image.sizes[dim]} values along {dim!r}: pick one, or three to be red, green "
-                f"and blue, as in {name}.isel({dim}=[0, 1, 2])."
-            )
-    spatial = [dim for dim in dims if dim not in channels]
-    by_name = {str(dim).lower(): dim for dim in spatial}
-    if "y" in by_name and "x" in by_name:
-        plane = [by_name["y"], by_name["x"]]
-        spatial = [dim for dim in spatial if dim not in plane] + plane
-    ordered = image.variable if spatial + channels == dims else image.variable.transpose(*spatial, *channels)
-    return ordered.data, tuple(spatial), bool(channels)

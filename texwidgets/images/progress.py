@@ -42,7 +42,7 @@ def progress(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
             listener(label, done / total)
         elif bar is not None:
             bar.update(done - bar.n)
-        elif time.monotonic() - start > PATIENCE:
+        elif done < total and time.monotonic() - start > PATIENCE:
             from tqdm import tqdm
 
             bar = tqdm(desc=label, total=total, initial=done, leave=False)

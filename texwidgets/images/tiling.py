@@ -71,7 +71,7 @@ def _fill(
         core = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
         results = function(tile, (origin[0] + top, origin[1] + left), core)
         for output, result in zip(outputs, results, strict=True):
-            output[*z, rows, columns] = result
+            output[z][rows, columns] = result
 
     windows = tiles(area, side=side, at_least=thread_count())
     run_parallel(fill_tile, itertools.product(np.ndindex(pixels.shape[:-2]), windows), label=label)

@@ -10,6 +10,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ..images.checks import check_integer, check_positive, refuse
+from ..images.greyscale import GreyScale
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast
 from ..images.pixels import Pixels
 from . import conditional, synthesis
@@ -75,6 +76,7 @@ class MarkovField:
         slices = [image[z] for image in images for z in np.ndindex(image.shape[:-2])]
         self._sites = _count_sites(slices, self._order)
         require_contrast(images)
+        self._scale = GreyScale.of(images)
         self._planes = tuple(as_plane(_trimmed(s)) for s in slices if s.valid is None or s.valid.any())
         for plane in self._planes:
             plane.flags.writeable = False
@@ -121,9 +123,10 @@ class MarkovField:
         -------
         xarray.DataArray
             On the image's coordinates; NaN where the neighbourhood does not fit among valid pixels.
-            A volume goes slice by slice, and a Dask-backed image gives a lazy result.
+            A volume goes slice by slice, and a Dask-backed image gives a lazy result. An image of another
+            type and plainly another grey scale (floats to 1 against bytes) is refused.
         """
-        pixels = as_pixels(image, mask, lazy=True)
+        pixels = self._scale.check_other_kind(as_pixels(image, mask, lazy=True))
         return pixels.label(map_log_density(self.parzen, self.order, pixels), "log_density", self._settings())
 
     def window_log_probability(self, image: Image, *, window: int = 25, mask: Any = None) -> xr.DataArray:
@@ -139,7 +142,7 @@ class MarkovField:
         >>> round(float(field.window_log_probability(board, window=5)[4, 4] / np.log(0.5)), 3)
         9.0
         """
-        pixels = as_pixels(image, mask, lazy=True)
+        pixels = self._scale.check_other_kind(as_pixels(image, mask, lazy=True))
         product = map_window_product(self.parzen, self.order, pixels, window)
         return pixels.label(product, "window_log_probability", self._settings() | {"window": window})
 
@@ -243,7 +246,8 @@ class MarkovField:
             "values": ("pixel", np.concatenate([plane.ravel() for plane in self.planes])),
             "shapes": (("plane", "axis"), np.array([plane.shape for plane in self.planes])),
         }
-        return xr.Dataset(variables, attrs=self._settings() | {"sample_dtype": self._dtype.name})
+        attrs = self._settings() | self._scale.to_attrs() | {"sample_dtype": self._dtype.name}
+        return xr.Dataset(variables, attrs=attrs)
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> Self:
@@ -253,6 +257,7 @@ class MarkovField:
         planes = [values.reshape(shape) for values, shape in zip(flat, shapes, strict=True)]
         field = cls(planes, order=int(dataset.attrs["order"]), bandwidth=float(dataset.attrs["bandwidth"]))
         field._dtype = np.dtype(dataset.attrs["sample_dtype"])
+        field._scale = GreyScale.from_attrs(field._scale.to_attrs() | dataset.attrs)
         return field
 
     def _settings(self) -> dict[str, Any]:

@@ -24,6 +24,8 @@ def sum_blocks(
     function: BlockFunction, pixels: Pixels, *, halo: Sequence[int] | None = None, label: str
 ) -> Any:
     """Add up `function` over blocks that hold each pixel once, with `halo` more along each axis."""
+    if is_one_block(pixels):
+        return function(pixels, tuple(slice(0, size) for size in pixels.shape))
     halo = halo or [0] * pixels.ndim
     if pixels.lazy:
         return _sum_chunks(function, pixels, halo)

@@ -126,7 +126,8 @@ class TextureClass:
         ----------
         method
             "moments": ``sqrt(sum of tr(B^-T A B^-1 C))`` over the offsets (G 27), which fits no single image.
-            "direct": from each image's own fit. Both divide by n - 1.
+            "direct": from each image's own fit. Both divide by n - 1. G 27 is linear in the moments, so it
+            falls short, by up to a quarter, where the images differ so much that they are hardly one texture.
         per_offset
             Return a DataArray over the offsets (G 26), not a float.
         """

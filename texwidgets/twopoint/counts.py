@@ -46,8 +46,7 @@ def count_pairs(
     """
     steps = np.zeros((len(offsets), 3), np.int64)
     steps[:, : pixels.ndim] = offsets
-    halo = np.minimum(np.abs(offsets).max(axis=0)[::-1], pixels.shape).tolist()
-
+    halo = list(map(min, np.abs(offsets).max(axis=0).tolist()[::-1], pixels.shape))
     return sum_blocks(partial(_count_block, encode, size, steps), pixels, halo=halo, label=label)
 
 

@@ -11,7 +11,6 @@ import xarray as xr
 
 from ..images.equalization import TARGETS
 from ..images.pixels import Pixels
-from ..images.threads import kernel
 from .offsets import OFFSET_DIMS, OffsetSet
 from .polynomials import centres
 from .scales import GreyScale, named_scale
@@ -105,7 +104,8 @@ class Estimate(Settings):
         empty = np.ones(len(grid), bool)
         empty[offsets.places] = False
         grid[empty] = np.nan
-        _lay_out(self.density, offsets.source, offsets.mirrored, offsets.places, grid)
+        for place, source, mirrored in zip(offsets.places, offsets.source, offsets.mirrored, strict=True):
+            grid[place] = self.density[source].T if mirrored else self.density[source]
         data = grid.transpose(1, 2, 0).reshape(levels, levels, *offsets.shape)
         pdf = _template(offsets, self.scale, self.spacing, self.symmetric, self.moments).copy(False, data)
         for name in PER_OFFSET:
@@ -213,18 +213,3 @@ def _template(
         if not variable.ndim:
             variable.data.flags.writeable = False  # every copy shares it
     return template
-
-
-@kernel
-def _lay_out(
-    density: np.ndarray, source: np.ndarray, mirrored: np.ndarray, places: np.ndarray, grid: np.ndarray
-) -> None:
-    for k in range(len(places)):
-        old, new = density[source[k]], grid[places[k]]
-        for i in range(len(new)):
-            if mirrored[k]:
-                for j in range(len(new)):
-                    new[i, j] = old[j, i]
-            else:
-                for j in range(len(new)):
-                    new[i, j] = old[i, j]

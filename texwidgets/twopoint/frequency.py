@@ -1,6 +1,7 @@
 """PDFs by relative frequency (section 3.B of Goon and Rolland)."""
 
 import functools
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -34,6 +35,18 @@ class Quantized:
     def shape(self) -> tuple[int, ...]:
         """The image's size along ([z,] y, x)."""
         return self._pixels.shape
+
+    def warn_of_ties(self, moments: int) -> None:
+        """Say so if a fit to `moments` exists only because equalisation spreads a few grey values out."""
+        count = self._coding.size
+        if self.scale.cdf and count < min(moments, self.scale.levels):
+            warnings.warn(
+                f"{self._pixels.name} has in effect only {count} distinct grey values, too few for "
+                f"moments={moments}: no maximum-entropy density describes the values themselves. This one "
+                "fits them as equalisation spreads each over its range of quantiles. For the exact PDF, use "
+                "method='frequency'.",
+                stacklevel=3,
+            )
 
     def one_point_pdf(self) -> xr.DataArray:
         """Return the histogram as a density over `g`."""
@@ -79,7 +92,9 @@ class Quantized:
         )
 
     def _share_out(self, counts: np.ndarray, *outputs: np.ndarray) -> None:
-        entries = self._coding.codes, self._coding.bins, self._coding.shares
+        coding = self._coding
+        sharpness = np.bincount(coding.codes, coding.shares**2, coding.size)
+        entries = coding.codes, coding.bins, coding.shares, sharpness
         parts = [slice(*part) for part in split(len(counts), least=2**18 // counts[0].size)]
         run_parallel(lambda part: _transfer(counts[part], *entries, *(o[part] for o in outputs)), parts)
 
@@ -102,9 +117,15 @@ class Quantized:
     def _require_pairs(self, offsets: OffsetSet, found: np.ndarray) -> None:
         if not found.all():
             offset = tuple(offsets.wanted[np.flatnonzero(~found[offsets.source])[-1]].tolist())
+            remedy = "Give shorter offsets or a larger region."
+            if len(offset) == 3 and abs(offset[2]) >= self.shape[0]:
+                remedy = (
+                    f"It is read as a volume of {self.shape[0]} slice(s): pick one slice, or list offsets "
+                    "that fit, such as [(1, 0, 0), (0, 1, 0)]."
+                )
             raise ValueError(
                 f"{self._pixels.name}, of shape {self.shape}, is too small: no two valid pixels lie at "
-                f"the offset ({', '.join(offsets.dims)}) = {offset}. Give shorter offsets or a larger region."
+                f"the offset ({', '.join(offsets.dims)}) = {offset}. {remedy}"
             )
 
 
@@ -142,15 +163,17 @@ def _transfer(
     codes: np.ndarray,
     bins: np.ndarray,
     shares: np.ndarray,
+    sharpness: np.ndarray,
     density: np.ndarray,
     pairs: np.ndarray,
     noise: np.ndarray,
 ) -> None:
-    """Write T C T' as a density, and the RMS error in G 3 that it would have if pairs were independent."""
+    """Write T C T' as a density, and the RMS error in G 3 that it would have if pairs were independent.
+
+    `sharpness` is the sum of each code's squared shares.
+    """
     size, levels = counts.shape[1], density.shape[1]
-    sharpness = np.zeros(size)
-    for e in range(len(codes)):
-        sharpness[codes[e]] += shares[e] * shares[e]
+    cells = levels * levels
     row, shared = np.empty(size), np.empty((levels, size))
     for k in range(len(counts)):
         total, square, power = 0.0, 0.0, 0.0
@@ -169,13 +192,14 @@ def _transfer(
                 new[j] += share * row[j]
         pairs[k] = total
         total = max(total, 1.0)
-        cells = density[k].ravel()
-        for i in range(cells.size):
-            cells[i] = 0.0
+        for i in range(levels):
+            for j in range(levels):
+                density[k, i, j] = 0.0
         for e in range(len(codes)):
-            column, place, share = np.uint64(codes[e]), np.uint64(bins[e]), shares[e] * cells.size / total
+            column, place, share = np.uint64(codes[e]), np.uint64(bins[e]), shares[e] * cells / total
             for i in range(levels):
                 density[k, i, place] += share * shared[i, column]
-        for i in range(cells.size):
-            power += cells[i] * cells[i]
-        noise[k] = np.sqrt(max(square * cells.size / total - power / cells.size, 0.0) / total)
+        for i in range(levels):
+            for j in range(levels):
+                power += density[k, i, j] * density[k, i, j]
+        noise[k] = np.sqrt(max(square * cells / total - power / cells, 0.0) / total)

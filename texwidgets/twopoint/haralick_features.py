@@ -15,10 +15,10 @@ from ..images.pixels import Pixels
 from ..images.threads import kernel, run_parallel
 from .counts import count_pairs
 from .ranks import grey_range
-from .scales import Coding
+from .scales import MAX_LEVELS, Coding
 
 AGGREGATES = ("2D_avg", "2D_comb", "2_5D_avg", "2_5D_comb", "3D_avg", "3D_comb")
-MAX_LEVELS = 1024
+_CLOSENESS = ("inv_diff", "inv_diff_norm", "inv_diff_mom", "inv_diff_mom_norm", "inv_var")
 
 # One of each pair of opposite (dx, dy, dz); the first four lie within a slice.
 _DIRECTIONS = np.array([step[::-1] for step in itertools.product((-1, 0, 1), repeat=3)][14:])
@@ -89,11 +89,12 @@ def haralick(
 
     parts = [pixels[z] for z in range(pixels.shape[0])] if by_slice else [pixels]
     summaries = run_parallel(summarise, parts, label="Counting pairs")
-    marginal, *others = (np.concatenate(arrays) for arrays in zip(*summaries, strict=True))
+    marginal, *others = map(np.concatenate, zip(*summaries, strict=True))
     if not len(marginal):
         raise ValueError(f"{pixels.name} is too small: no two of its valid pixels are side by side.")
     features = _features(marginal, *others)
-    result = _template(tuple(features)).copy(deep=False, data=np.mean(list(features.values()), axis=1))
+    means = np.array(list(features.values())).sum(axis=1) / len(marginal)
+    result = _template(tuple(features)).copy(deep=False, data=means)
     result.attrs = {"aggregate": aggregate, "levels": coding.size, **settings}
     return result
 
@@ -175,10 +176,10 @@ def _features(
     level, level_sum = gap + 1, np.arange(2.0, 2 * size + 1)
     largest, entropy, energy = joint.T
     mean, mean_gap, contrast = marginal @ level, difference @ gap, difference @ gap**2
-    variance = (marginal * (level - mean[:, None]) ** 2).sum(axis=1)
+    variance = _dots(marginal, (level - mean[:, None]) ** 2)
     centred = level_sum - 2 * mean[:, None]
-    squares = total * centred**2
-    tendency, marginal_entropy = squares.sum(axis=1), _entropy(marginal)
+    squares = centred * centred
+    tendency, marginal_entropy = _dots(total, squares), _entropy(marginal)
     covariance = (tendency - contrast) / 4
     information = np.maximum(2 * marginal_entropy - entropy, 0)
     varies = marginal_entropy > 0
@@ -188,7 +189,7 @@ def _features(
         "joint_var": variance,
         "joint_entr": entropy,
         "diff_avg": mean_gap,
-        "diff_var": (difference * (gap - mean_gap[:, None]) ** 2).sum(axis=1),
+        "diff_var": _dots(difference, (gap - mean_gap[:, None]) ** 2),
         "diff_entr": _entropy(difference),
         "sum_avg": 2 * mean,
         "sum_var": tendency,
@@ -196,20 +197,28 @@ def _features(
         "energy": energy,
         "contrast": contrast,
         "dissimilarity": mean_gap,
-        "inv_diff": difference @ (1 / (1 + gap)),
-        "inv_diff_norm": difference @ (1 / (1 + gap / size)),
-        "inv_diff_mom": difference @ (1 / (1 + gap**2)),
-        "inv_diff_mom_norm": difference @ (1 / (1 + (gap / size) ** 2)),
-        "inv_var": difference[:, 1:] @ (1 / gap[1:] ** 2),
-        "corr": np.divide(covariance, variance, out=np.ones_like(mean), where=varies),
+        **dict(zip(_CLOSENESS, _closeness(size) @ difference.T, strict=True)),
+        "corr": np.divide(covariance, variance, out=np.ones(len(mean)), where=varies),
         "auto_corr": covariance + mean**2,
         "clust_tend": tendency,
-        "clust_shade": (squares * centred).sum(axis=1),
-        "clust_prom": (squares * centred**2).sum(axis=1),
-        "info_corr1": np.divide(-information, marginal_entropy, out=np.zeros_like(mean), where=varies),
+        "clust_shade": _dots(total, squares * centred),
+        "clust_prom": _dots(total, squares * squares),
+        "info_corr1": np.divide(-information, marginal_entropy, out=np.zeros(len(mean)), where=varies),
         "info_corr2": np.sqrt(-np.expm1(-2 * information)),
     }
 
 
+@functools.lru_cache(maxsize=8)
+def _closeness(size: int) -> np.ndarray:
+    """Return the weight of each abs(i - j) in the features of `_CLOSENESS`, a row each."""
+    gap = np.arange(size, dtype=float)
+    plain = 1 / (1 + np.array([gap, gap / size, gap**2, (gap / size) ** 2]))
+    return np.vstack([plain, np.append(0, 1 / gap[1:] ** 2)])
+
+
 def _entropy(distributions: np.ndarray) -> np.ndarray:
-    return -(distributions * np.log2(np.where(distributions > 0, distributions, 1))).sum(axis=1)
+    return -_dots(distributions, np.log2(distributions + (distributions == 0)))
+
+
+def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.add.reduce(a * b, axis=1)

@@ -87,7 +87,8 @@ def two_point_pdf(
     Raises
     ------
     NoDensityError
-        If no maximum-entropy density has these moments.
+        If no maximum-entropy density has these moments, as for a binary image that is not equalised.
+        Equalised, such an image has one, and a warning says what it describes.
 
     Examples
     --------
@@ -104,6 +105,7 @@ def two_point_pdf(
     pixels = as_pixels(image, mask, lazy=True)
     chosen = check_offsets(offsets, pixels.ndim, check_levels(levels))
     quantized = Quantized(pixels, choose_scale([pixels], levels, equalize, value_range))
+    quantized.warn_of_ties(moments)
     return fit_estimate(quantized.estimate(chosen, symmetric), moments).label()
 
 

@@ -21,7 +21,7 @@ def grey_range(pixels: Pixels) -> tuple[float, float]:
         values = block.grey() if block.valid is None else block.valid_grey()
         return [values.min(), values.max()] if values.size else []
 
-    found = np.sort(sum_blocks(extremes, pixels, label=LABEL))
+    found = np.array(sorted(sum_blocks(extremes, pixels, label=LABEL)))
     _require_variety(found, pixels)
     return float(found[0]), float(found[-1])
 

@@ -93,9 +93,11 @@ class Coding:
 
     def _table(self, dtype: np.dtype) -> np.ndarray:
         """Return the code of every value of a short integer type, in the order of their bit patterns."""
-        least, count = np.iinfo(dtype).min, 256**dtype.itemsize
-        starts = np.clip(np.ceil(self.limits) - least, 0, count).astype(np.intp)
-        table = np.arange(self.size, dtype=np.uint16).repeat(np.diff(np.concatenate([[0], starts, [count]])))
+        count = 256**dtype.itemsize
+        least = -count // 2 if dtype.kind == "i" else 0
+        starts = np.ceil(np.concatenate([[least], self.limits, [least + count]])) - least
+        starts = np.minimum(np.maximum(starts, 0), count).astype(np.intp)
+        table = np.arange(self.size, dtype=np.uint16).repeat(starts[1:] - starts[:-1])
         return np.roll(table, least) if least else table
 
 

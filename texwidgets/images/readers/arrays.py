@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 import xarray as xr
 
-from ..intake import ends_in_channels
+from ..axes import ends_in_channels
 from .common import Unreadable, check_room, check_size, labelled
 
 

@@ -1,0 +1,158 @@
+import dask.array as da
+import numpy as np
+import pytest
+import xarray as xr
+from PIL import Image
+
+from texwidgets.images.intake import as_pixel_list, as_pixels, require_contrast
+
+RNG = np.random.default_rng(0)
+GREY = RNG.integers(0, 200, (6, 8), np.uint8)
+USE = RNG.random(GREY.shape) < 0.7
+PLACED = xr.DataArray(GREY, {"y": np.arange(6.0), "x": 100 + np.arange(8.0)})
+MASK = PLACED.copy(data=USE)
+
+IMAGES = {
+    "big-endian": GREY.astype(">u2"),
+    "half floats": GREY.astype(np.float16),
+    "nested list": GREY.tolist(),
+    "one channel": GREY[..., None],
+    "Pillow palette": Image.fromarray(GREY).convert("P"),
+    "Pillow 16-bit": Image.frombytes("I;16L", (8, 6), GREY.astype("<u2").tobytes()),
+    "x before y": PLACED.T,
+    "lon before lat": xr.DataArray(GREY.T, dims=("lon", "lat")),
+    "r and c": xr.DataArray(GREY, dims=("r", "c")),
+    "a band": PLACED.expand_dims("band"),
+    "c first": PLACED.expand_dims(c=3),
+    "chunks": da.from_array(GREY, ((1, 5), (3, 0, 5))),
+}
+HOLED = {
+    "NaN": np.where(USE, GREY, np.nan),
+    "infinite": np.where(USE, GREY, -np.inf),
+    "masked": np.ma.array(GREY, mask=~USE),
+    "masked chunks": da.ma.masked_array(da.from_array(GREY, 4), ~USE),
+    "masked float chunks": da.ma.masked_array(da.from_array(GREY * 1.0, 4), ~USE),
+    "nodata": PLACED.where(USE, 255).assign_attrs(nodata=255),
+    "rounded nodata": PLACED.where(USE, -9999.9).astype("f4").assign_attrs(_FillValue=-9999.9),
+    "transparent": np.dstack([GREY] * 3 + [USE * np.uint8(7)]),
+}
+MASKS = {
+    "booleans": USE,
+    "255": USE * np.uint8(255),
+    "NaN": np.where(USE, 1, np.nan),
+    "list": USE.tolist(),
+    "Pillow": Image.fromarray(USE),
+    "colour": np.dstack([USE] * 3),
+    "masked": np.ma.array(np.ones(USE.shape, bool), mask=~USE),
+    "chunks": da.from_array(USE * 3, 5),
+    "masked chunks": da.ma.masked_array(da.ones(USE.shape, chunks=4), ~USE),
+    "transposed": MASK.T,
+    "upside down": MASK[::-1],
+    "a band": MASK[:, ::-1].expand_dims("band"),
+    "rounded coordinates": MASK.assign_coords(x=MASK.x + 1e-3),
+    "nodata": MASK.copy(data=np.where(USE, 1, 255)).assign_attrs(nodata=255),
+    "inherited nodata": MASK.assign_attrs(nodata=1),
+}
+
+
+@pytest.mark.parametrize("name", IMAGES)
+def test_every_form_of_an_image_gives_its_values(name):
+    pixels = as_pixels(IMAGES[name])
+    np.testing.assert_array_equal(pixels.grey(), GREY)
+    assert pixels.valid is None and pixels.values.dtype.isnative
+
+
+@pytest.mark.parametrize("name", HOLED)
+def test_every_way_to_mark_invalid_pixels(name):
+    pixels = as_pixels(HOLED[name])
+    np.testing.assert_array_equal(pixels.valid, USE)
+    np.testing.assert_array_equal(pixels.valid_grey(), GREY[USE])
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize("name", MASKS)
+def test_every_form_of_a_mask(name, lazy):
+    pixels = as_pixels(PLACED.chunk(4) if lazy else PLACED, MASKS[name], lazy=True)
+    assert pixels.lazy == lazy
+    np.testing.assert_array_equal(pixels.compute().valid, USE)
+
+
+def test_an_unlabelled_mask_is_in_the_images_own_order():
+    np.testing.assert_array_equal(as_pixels(PLACED.T, USE.T).valid, USE)
+
+
+@pytest.mark.parametrize(
+    ("mask", "message"),
+    [
+        (MASK.assign_coords(x=MASK.x + 1), r"mask runs from 101.0 to 108.0 along 'x', but image from 100.0"),
+        (USE[1:], r"mask has shape \(5, 8\) but image has shape \(6, 8\)"),
+        (USE + 1, r"several nonzero values \(\[1, 2\]\)"),
+        (USE * 0, "no valid pixel"),
+        (True, "mask is True"),
+    ],
+)
+def test_a_bad_mask_is_refused(mask, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        as_pixels(PLACED, mask)
+
+
+@pytest.mark.parametrize(
+    ("dims", "shape", "expected"),
+    [
+        ("trc", (5, 6, 3), (5, 6, 3)),
+        ("abc", (5, 6, 7), (5, 6, 7)),
+        ("abc", (5, 6, 3), (5, 6)),
+        ("yxz", (5, 6, 3), (3, 5, 6)),
+        ("CZYX", (3, 2, 5, 6), (2, 5, 6)),
+    ],
+)
+def test_names_tell_channels_from_space(dims, shape, expected):
+    assert as_pixels(xr.DataArray(np.zeros(shape), dims=list(dims))).shape == expected
+
+
+@pytest.mark.parametrize(
+    ("image", "message"),
+    [
+        (np.zeros((3, 9, 3)), "could be channels or a volume"),
+        (xr.DataArray(np.zeros((9, 9, 3)), dims=list("yxs")), "could be channels or slices"),
+        (xr.DataArray(np.zeros((1, 1, 9, 9)), dims=list("tzyx")), r"image.isel\(t=0\)"),
+        (PLACED.expand_dims(band=7), "7 values along 'band'"),
+        (PLACED.expand_dims(c=7), "7 values along 'c'"),
+        (PLACED.to_dataset(name="red"), "pick one variable"),
+        (np.zeros((0, 4)), "empty"),
+        ([[1, 2], [3]], "rows of different lengths"),
+        ([PLACED, PLACED[1:]], "make no volume"),
+        (GREY * 1j, "complex"),
+        (da.from_array(GREY)[da.from_array(USE[:, 0])], "compute_chunk_sizes"),
+    ],
+)
+def test_what_is_no_image_is_refused(image, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        as_pixels(image)
+
+
+def test_slices_in_a_list_keep_their_validity():
+    volume = as_pixels([GREY, HOLED["masked"], HOLED["nodata"]])
+    np.testing.assert_array_equal(volume.valid, [np.ones_like(USE), USE, USE])
+
+
+def test_a_pure_colour_is_not_nodata():
+    image = xr.DataArray([[[9, 0, 0], [0, 0, 0]]], dims=("y", "x", "rgb"), attrs={"nodata": 0})
+    assert as_pixels(image).valid.tolist() == [[True, False]]
+
+
+def test_a_sample_is_one_image_or_several():
+    assert [p.name for p in as_pixel_list(GREY.tolist())] == ["sample"]
+    assert [p.shape for p in as_pixel_list(iter([GREY, GREY.T]))] == [(6, 8), (8, 6)]
+    with pytest.raises(ValueError, match="empty list"):
+        as_pixel_list([])
+    with pytest.raises(TypeError, match="sample is a dict"):
+        as_pixel_list({"grass": GREY})
+
+
+def test_contrast_is_sought_beyond_the_first_corner():
+    image = np.zeros((40, 40))
+    with pytest.raises(ValueError, match="constant"):
+        require_contrast([as_pixels(image)])
+    image[-1, -1] = 1
+    require_contrast([as_pixels(image)])
