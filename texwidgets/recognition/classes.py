@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 from sklearn.utils.extmath import randomized_svd
 
+from ..images.greyscale import GreyScale
 from ..images.intake import require_contrast
 from ..images.pixels import Pixels
 from ..images.threads import run_parallel, single_blas
 from . import views
 from .describe import MAX_TRAINING_PIECES, TURNS, VARIANTS, Describer, Description, View
-from .greyscale import GreyScale
 from .metric import shrink, whitener
 from .signature import Signature
 

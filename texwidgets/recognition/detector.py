@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 
+from ..images.greyscale import GreyScale
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast
 from ..images.pixels import Pixels
 from ..images.tiling import Window, map_tiles
 from . import scores, views
-from .greyscale import GreyScale
 from .metric import Metric
 from .null import Null
 from .reference import Reference, fit_reference

@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 
 from ..images.checks import check_choice, check_integer
+from ..images.greyscale import GreyScale
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast, require_plane
 from ..images.pixels import Pixels
 from ..markov import MarkovField, rank_test, site_densities, window_densities
 from ..markov.windows import window_radius
 from .detector import calibrated_map, labelled_map
-from .greyscale import GreyScale
 from .reference import Reference, fit_reference
 from .regions import cut_region
 from .samples import Pieces, Spread, check_window

@@ -9,12 +9,12 @@ import xarray as xr
 from scipy import ndimage
 
 from ..images.checks import check_fraction, refuse
+from ..images.greyscale import GreyScale
 from ..images.intake import Image, as_pixel_list, as_pixels, require_contrast
 from ..images.pixels import Pixels
 from ..images.threads import plain, run_parallel, single_blas
 from ..images.tiling import Window, map_tiles
 from . import scores
-from .greyscale import GreyScale
 from .metric import Metric
 from .null import tail
 from .reference import Reference, fit_reference
