@@ -13,8 +13,14 @@ from .images.progress import listen
 def warm_up() -> None:
     """Run every method on small images of the usual types, and open every explorer."""
     grey, colour = (tw.datasets.texture(name).values[:64, :64] for name in ("gravel", "tissue"))
-    for image in (grey, colour, grey.astype(np.uint16) * 257, grey / np.float32(255), grey / 255):
+    for image in (
+        colour,
+        *(grey.astype(kind) for kind in ("uint8", "uint16", "int64", "float32", "float64")),
+    ):
         _analyse(image)
+    # Two kernels are for hard cases: fits on which Newton's method stalls, and tied densities.
+    tw.two_point_pdf(tw.datasets.texture("brick"), offsets=1, equalize=None, method="maxent", moments=9)
+    tw.probability_map(np.tile(grey[:8, :8], (8, 8)), grey, method="paget")
     tabs = tw.explore()
     for title in tabs.titles:
         tabs[title].figure()  # which also has matplotlib list its fonts
