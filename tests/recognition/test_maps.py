@@ -210,3 +210,11 @@ def test_the_size_that_the_error_asks_for_is_enough(scene, grass):
 def test_bad_input_is_named(scene, grass, options, message):
     with pytest.raises(ValueError, match=message):
         tw.probability_map(**{"image": scene, "sample": grass} | options)
+
+
+def test_calibrated_evidence_is_the_t_behind_the_probability(scene, grass):
+    stages = MapStages(scene, grass)
+    for x in (40, 170):
+        t = stages.evidence(70, x, 25)["observed"].item()
+        assert stats.t.sf(t, 16) == pytest.approx(float(stages.map(25)["probability"][70, x]), rel=1e-3)
+    assert abs(stages.evidence(0, 0, 25)["reference"].mean()) < 0.2

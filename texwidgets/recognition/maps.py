@@ -13,6 +13,7 @@ from ..images.pixels import Pixels
 from ..markov import MarkovField, rank_test, site_densities, window_densities
 from ..markov.windows import window_radius
 from .detector import calibrated_map, labelled_map
+from .null import behind
 from .reference import Reference, fit_reference
 from .regions import cut_region
 from .samples import Pieces, Spread, check_window
@@ -123,8 +124,9 @@ class MapStages:
         y, x = check_integer("y", y, 0, height - 1), check_integer("x", x, 0, width - 1)
         if isinstance(self._model, Signature):
             fitted, result = self._calibrated(self._model, window)
-            score = np.ravel(result["score"].isel(dict(zip(self._pixels.dims, (y, x), strict=True))))
-            reference, observed, quantity = fitted.held_out, score[~np.isnan(score)], "score"
+            p = np.ravel(result["probability"].isel(dict(zip(self._pixels.dims, (y, x), strict=True))))
+            reference, observed = fitted.held_out, behind(p[~np.isnan(p)])
+            quantity = "score, less the allowance for drift"
         else:
             observed = window_densities(self._model, self._densities, y, x, window=window)
             reference, quantity = self._model.sample_log_density, "log density"

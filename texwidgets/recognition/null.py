@@ -76,6 +76,13 @@ def tail(t: np.ndarray) -> np.ndarray:
     return _look_up(plain(t, np.float32).ravel(), _tail_table()).reshape(t.shape)
 
 
+def behind(probability: np.ndarray) -> np.ndarray:
+    """Return the t whose `tail` is each probability."""
+    from scipy.special import stdtrit
+
+    return -stdtrit(FREEDOM, probability.clip(max=1 - 1e-7).astype(float))
+
+
 @functools.cache
 def _tail_table() -> np.ndarray:
     from scipy.special import stdtr
