@@ -13,10 +13,10 @@ from .images.progress import listen
 def warm_up() -> None:
     """Run every method on small images of the usual types, and open every explorer."""
     grey, colour = (tw.datasets.texture(name).values[:64, :64] for name in ("gravel", "tissue"))
-    for image in (
-        colour,
-        *(grey.astype(kind) for kind in ("uint8", "uint16", "int64", "float32", "float64")),
-    ):
+    whole = [grey.astype(kind) for kind in ("uint8", "uint16", "int64", "float64")]
+    dithered = grey + np.random.default_rng(0).random(grey.shape)  # many distinct values take other kernels
+    fractional = [dithered.astype(kind) for kind in ("float32", "float64")]
+    for image in (colour, *whole, *fractional):
         _analyse(image)
     # Two kernels are for hard cases: fits on which Newton's method stalls, and tied densities.
     tw.two_point_pdf(tw.datasets.texture("brick"), offsets=1, equalize=None, method="maxent", moments=9)
