@@ -149,7 +149,8 @@ def _write(dataset: xr.Dataset, path: Path) -> None:
         name: v for name, v in dataset.variables.items() if v.dtype.kind in "biuf" and v.ndim and v.size
     }
     lazy = {str(name): v for name, v in numeric.items() if v.chunks and name in dataset.data_vars}
-    encoding = {name: {"fletcher32": True} for name in numeric if name not in lazy}
+    packed = {"zlib": True, "complevel": 1} if dataset.attrs[_KIND] in _MODELS else {}  # much of a model is 0
+    encoding = {name: {"fletcher32": True, **packed} for name in numeric if name not in lazy}
     dataset.drop_vars(lazy).compute().to_netcdf(path, engine="h5netcdf", encoding=encoding)
     if lazy:
         _write_chunks(lazy, path)

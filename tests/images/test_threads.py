@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import texwidgets as tw
 from texwidgets.images.threads import plain, run_parallel, single_blas, split, thread_count
@@ -59,16 +60,22 @@ def test_plain_copies_only_what_a_kernel_cannot_take():
     assert copy.flags.c_contiguous and copy.flags.writeable
 
 
-def test_blas_gets_its_threads_back():
-    def counts():
-        return [library["num_threads"] for library in single_blas._controller.info()]
+def blas_threads():
+    return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
 
-    before = counts()
+
+def test_blas_gets_its_threads_back_whichever_thread_leaves_last():
     with single_blas:
+        pass
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as other:
         with single_blas:
-            pass
-        assert set(counts()) <= {1}
-    assert counts() == before
+            other.submit(single_blas.__enter__).result()
+        assert set(blas_threads()) <= {1}
+        other.submit(single_blas.__exit__).result()
+        assert blas_threads() == before
+        with threadpool_limits(1):  # users keep control of it too
+            assert set(blas_threads()) <= {1}
 
 
 def test_calls_from_many_threads_agree():

@@ -6,7 +6,7 @@ import texwidgets as tw
 
 
 def test_its_map_is_probability_map(scene, grass):
-    xr.testing.assert_allclose(tw.TextureDetector(grass).map(scene), tw.probability_map(scene, grass))
+    xr.testing.assert_identical(tw.TextureDetector(grass).map(scene), tw.probability_map(scene, grass))
 
 
 @pytest.mark.parametrize("examples", [1, 3, 10])

@@ -65,7 +65,7 @@ class _CompileNotice(event.Listener):
             return
         if (listener := _listener.get()) is not None:
             listener(self.message, None)
-        elif not self.told:
+        if not self.told:  # an explorer that is still being built has no status line on show
             self.told = True
             print(f"texwidgets: {self.message}", file=sys.stderr)
 

@@ -11,7 +11,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -109,34 +109,38 @@ def run_parallel(task: Callable[[T], R], items: Iterable[T], *, label: str | Non
 
 
 class _SingleBlas:
-    """While any thread is inside, BLAS runs on one thread: its own would fight the pool for the cores."""
+    """While any thread is inside, BLAS runs on one thread: its own would fight the pool for the cores.
+
+    Only the thread that sets OpenBLAS's limit may lift it, so a thread is kept for both.
+    """
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limit: Any = None
-
-    @functools.cached_property
-    def _controller(self) -> Any:
-        import scipy.linalg  # noqa: F401  (loads the BLAS that kernels call)
-        from threadpoolctl import ThreadpoolController
-
-        return ThreadpoolController().select(user_api="blas")
+        self._lock, self._users = threading.Lock(), 0
+        self._limits, self._keeper = ExitStack(), ThreadPoolExecutor(1, "texwidgets-blas")
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = self._controller.limit(limits=1)
+                blas = _blas()
+                self._keeper.submit(lambda: self._limits.enter_context(blas.limit(limits=1))).result()
             self._users += 1
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.restore_original_limits()
+                self._keeper.submit(self._limits.close).result()
 
 
 single_blas = _SingleBlas()
+
+
+@functools.cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (loads the BLAS that kernels call)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 @functools.cache
@@ -158,3 +162,4 @@ def _pool() -> ThreadPoolExecutor:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=lambda: _SingleBlas.__init__(single_blas))

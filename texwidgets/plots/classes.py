@@ -66,14 +66,14 @@ def sigma_table(table: xr.DataArray, *, figure: Figure | None = None) -> Figure:
     """Draw a result of `twopoint.sigma_table`, the paper's Table 1, with its regression line."""
     x, y = table.transpose(..., "texture").values
     ends = np.array([0, parts.ceiling(1.15 * table.values.max())])
-    slope = float(table["slope"])
+    slope, names = float(table["slope"]), parts.short(table["texture"].values)
     marks: list[Mark] = [
         Line(ends, ends, MUTED, "equal", dashed=True),
         Line(ends, slope * ends + float(table["intercept"]), BLUE, f"slope {slope:.3f} (the paper: 1.067)"),
         Points(x, y, ORANGE, size=8),
         *(
-            Text(u, v + 0.05 * ends[1], name)
-            for u, v, name in zip(x, y, parts.short(table["texture"].values), strict=True)
+            Text(x[i], y[i] + (-1) ** rank * 0.05 * ends[1], names[i])
+            for rank, i in enumerate(np.argsort(-y))
         ),
     ]
     axes = Axis("by G 36", (0, ends[1])), Axis("by direct averaging", (0, ends[1]))

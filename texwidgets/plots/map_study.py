@@ -108,6 +108,8 @@ class MapStudy:
             summary = (
                 f"{len(names)} samples account for {shares.sum():.1%} of {where}; the rest, in black, is "
                 f"none of them at alpha = {alpha:g}."
+                if alpha
+                else f"With alpha = 0, every pixel of {where} goes to one of the {len(names)} samples."
             )
             return [mark], maps.shares_panel(names, shares), summary
         ps = {name: maps.values(self._map(settings, name), "probability", part) for name in names}

@@ -116,8 +116,12 @@ def noise_floor(pdf: xr.DataArray) -> xr.DataArray:
         pdf[key].variable.set_dims(sizes).transpose(*dims).values.flatten()
         for key in ("noise", "pairs", "moments", "equalize", "symmetric")
     )
+    mirrored: dict[tuple[Any, ...], float] = {}  # the opposite offset has the transposed density
     for k in np.flatnonzero((moments > 0) & (pairs > 0)):
-        variance = _fit_variance(stack[k], int(moments[k]), equalize[k] != "none", symmetric[k])
+        settings = int(moments[k]), equalize[k] != "none", symmetric[k]
+        variance = mirrored.pop((stack[k].tobytes(), *settings), None)
+        if variance is None:
+            variance = mirrored[stack[k].T.tobytes(), *settings] = _fit_variance(stack[k], *settings)
         noise[k] = math.sqrt(variance / pairs[k])
     return xr.DataArray(noise.reshape(shape), _shared_coords(pdf, pdf), dims, "noise_floor")
 

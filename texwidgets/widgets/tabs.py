@@ -28,7 +28,12 @@ class ExplorerTabs(ipywidgets.Tab):
     """The explorers in tabs, each built when it is first opened. ``tabs["Map"]`` returns one."""
 
     def __init__(self, image: "Image | None" = None) -> None:
-        pages = [ipywidgets.Box([ipywidgets.Label("Opening…")]) for _ in EXPLORERS]
+        pages = [
+            ipywidgets.Box(
+                [ipywidgets.Label("Opening… The first time on a machine, this compiles for a few seconds.")]
+            )
+            for _ in EXPLORERS
+        ]
         super().__init__(pages, titles=list(EXPLORERS))
         self.add_class("tw-tabs")
         self._image = image
