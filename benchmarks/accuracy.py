@@ -114,7 +114,7 @@ def invariance(data):
     images, labels = collection(data, "brodatz")
     rng = np.random.default_rng(0)
     changes = {
-        "ignore_rotation": lambda a: ndimage.rotate(a, rng.uniform(0, 360), float, reshape=False)[
+        "ignore_rotation": lambda a: ndimage.rotate(a, rng.uniform(0, 360), output=float, reshape=False)[
             24:-24, 24:-24
         ],
         "ignore_lighting": lambda a: a * rng.uniform(0.4, 1) + rng.uniform(-30, 60),

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 from scipy import ndimage
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -106,6 +107,9 @@ def test_invalid_pixels_change_nothing(method):
 def test_a_stack_is_a_list_and_a_large_image_is_classified():
     images, labels = draw(KINDS, 3)
     model = tw.TextureClassifier().fit(np.stack([image[:80] for image in images]), labels)
+    stack = xr.DataArray([image[:80] for image in images], dims=("image", "y", "x"))
+    assert model.predict(stack).tolist() == labels.tolist()
+    assert model.predict(stack[:3].rename(image="z")).tolist() == ["fibrous"]
     assert model.predict(tw.datasets.ensemble("granite", n=1, size=700)).tolist() == ["granite"]
 
 

@@ -218,3 +218,16 @@ def test_calibrated_evidence_is_the_t_behind_the_probability(scene, grass):
         t = stages.evidence(70, x, 25)["observed"].item()
         assert stats.t.sf(t, 16) == pytest.approx(float(stages.map(25)["probability"][70, x]), rel=1e-3)
     assert abs(stages.evidence(0, 0, 25)["reference"].mean()) < 0.2
+
+
+def test_a_hot_pixel_in_the_sample_is_no_other_scale(photos, grass):
+    sample = grass.astype(np.uint16)
+    sample[40, 40] = 65535
+    image = np.hstack([photos["grass"][:100, :100], photos["brick"][:100, :100]]).astype(np.uint16)
+    rejected = tw.probability_map(image, sample)["probability"] < 0.05
+    assert rejected[:, :85].mean() < 0.1 < 0.9 < rejected[:, 115:].mean()
+
+
+def test_a_scrap_beside_a_sample_hardly_matters(scene, grass):
+    alone, with_scrap = (tw.probability_map(scene, s)["probability"] for s in (grass, [grass, scene[:5, :5]]))
+    assert abs(alone - with_scrap).mean() < 0.01

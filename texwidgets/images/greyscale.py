@@ -29,7 +29,10 @@ class GreyScale:
         for pixels in images:
             if _kind(pixels) != kind:
                 cls(kind, min(alike), max(alike)).check(pixels, against=images[0].name)
-        return cls(kind, min(peaks), max(peaks))
+        lows = [
+            _bulk(pixels) or peak for pixels, peak in zip(images, peaks, strict=True)
+        ]  # without hot pixels
+        return cls(kind, min(lows), max(peaks))
 
     def to_attrs(self) -> dict[str, Any]:
         return {"grey_kind": self.kind, "grey_low": self.low, "grey_high": self.high}
@@ -89,7 +92,8 @@ def _peak(pixels: Pixels) -> float:
 
 def _bulk(pixels: Pixels) -> float:
     """Return the magnitude that only one valid value in a hundred exceeds."""
-    values = np.abs(pixels.valid_grey(), dtype=float)
+    values = pixels.valid_grey()
+    values = np.abs(values[:: values.size // 4096 | 1], dtype=float)
     return float(np.quantile(values, 0.99, method="lower")) if values.size else 0.0
 
 

@@ -116,7 +116,7 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         if not alpha:
             return self.classes_[chosen]
         unknown = self._unknown()
-        same_kind = isinstance(unknown, str) == (self.classes_.dtype.kind == "U")
+        same_kind = self.classes_.dtype.kind in ("U" if isinstance(unknown, str) else "iuf")
         answers = np.array([*self.classes_.tolist(), unknown], None if same_kind else object)
         beyond = distances > self.model_.radii(1 - alpha)
         refused = beyond.all(axis=1) if self.method == "goon" else beyond[np.arange(len(chosen)), chosen]
@@ -184,12 +184,15 @@ def confusion(classifier: TextureClassifier, images: Iterable[Image], labels: Ar
 
 
 def _as_images(images: Any) -> list[Pixels]:
-    """Read X as scikit-learn does: an unlabelled array's first axis runs over the images."""
+    """Read X as scikit-learn does: a stack is a list of images, unless it is labelled as a volume, with z."""
     if isinstance(images, np.ndarray) and (images.ndim > 3 or (images.ndim == 3 and images.shape[-1] > 4)):
         images = list(images)
     elif hasattr(images, "iloc"):
         images = list(np.ravel(images))
-    return as_pixel_list(images, name="images")
+    found = as_pixel_list(images, name="images")
+    if isinstance(images, xr.DataArray) and found[0].ndim == 3 and str(found[0].dims[0]).lower() != "z":
+        return as_pixel_list(list(images.transpose(found[0].dims[0], ...)), name="images")
+    return found
 
 
 def _as_labels(labels: ArrayLike, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -93,12 +93,14 @@ class TextureDetector:
             )
         if len(self._peaks):
             peaks, count = self._peaks[:, 0], len(self._peaks)
-            variance = (2 + ((peaks - peaks.mean()) ** 2).sum()) / (count + 1)  # with 2 degrees of prior
+            variance = (2 * 1.7**2 + ((peaks - peaks.mean()) ** 2).sum()) / (
+                count + 1
+            )  # a prior of 1.7, worth 2
             width = SKEW * math.sqrt(variance * (1 + 1 / count))
             chance = stdtr(min(count + 1, 10), (peaks.mean() - peak) / width)
             trials = area / self._peaks[:, 1].mean()
         else:
-            chance = stdtr(6, -float(self._reference.null.cautious(np.array(peak))))
+            chance = stdtr(5, -float(self._reference.null.cautious(np.array(peak))))
             trials = area / self.window**2
         return -math.expm1(max(trials, 1) * math.log1p(-min(chance, 1 - 1e-15)))
 
@@ -130,8 +132,8 @@ class TextureDetector:
         return self._scale.check(pixels)
 
     def _peak(self, pixels: Pixels, metric: Metric) -> tuple[float, int]:
-        """Return an image's highest score, and how many pixels have one."""
-        score = score_map(self._signature, metric, self._reference.null, pixels, self.window)
+        """Return an image's highest score, and how many pixels have one. Sharpening would hide small flaws."""
+        score = score_map(self._signature, metric, self._reference.null, pixels, self.window, sharpen=False)
         known = ~np.isnan(score)
         peak, area = np.asarray(np.stack([np.where(known, score, -np.inf).max(), known.sum()]))
         return float(peak), int(area)
@@ -160,14 +162,18 @@ def labelled_map(pixels: Pixels, probability: Any, score: Any, settings: dict[st
     return xr.Dataset(variables, attrs=settings)
 
 
-def score_map(signature: Signature, metric: Metric, null: Null, pixels: Pixels, window: int) -> Any:
+def score_map(
+    signature: Signature, metric: Metric, null: Null, pixels: Pixels, window: int, *, sharpen: bool = True
+) -> Any:
     """Return each pixel's score, tile by tile."""
 
     def map_tile(tile: Pixels, origin: tuple[int, int], core: Window) -> list[np.ndarray]:
         cells, shift = signature.cells(signature.planes(tile), origin), grid_shift(origin)
         features, coverage = signature.windows(cells, window)
         squared = metric.squared_distances(features)
-        grid = null.scores(squared.reshape(cells.shape), coverage.reshape(cells.shape), window)
+        grid = null.scores(
+            squared.reshape(cells.shape), coverage.reshape(cells.shape), window if sharpen else 1
+        )
         score = scores.at_pixels(grid, shift, core)
         if tile.valid is not None:
             score[~tile.valid[core]] = np.nan

@@ -15,6 +15,9 @@ from .samples import Pieces, Spread
 from .signature import CELL
 
 MAX_FOLDS = 8
+OUTLIER = 5
+"""A whole window counts as at most so many times the median, or one hot pixel would let anything pass."""
+
 LEAST_CENTRE = 2.2
 """No random texture's windows come nearer, in log squared distance; a regular one gets no narrower a test."""
 
@@ -58,12 +61,11 @@ def fit_reference(spread: Spread) -> Reference:
         squared[scored] = unseen - (unseen - seen[scored]) * share / (2 - share)
     null, held_out = _null(pieces, squared)
     first_cells = np.cumsum([0] + [math.prod(shape) for shape in pieces.shapes])
-    several = len(set(pieces.owners)) > 1
     without = {
         owner: fit
         for owner, cell in zip(pieces.owners, first_cells, strict=False)
         for (scored, _), (fit, _) in zip(folds, fits, strict=True)
-        if several and scored[cell]
+        if pieces.examples > 1 and scored[cell]
     }
     return Reference(metric, null, held_out, without)
 
@@ -71,8 +73,8 @@ def fit_reference(spread: Spread) -> Reference:
 def _folds(pieces: Pieces) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield which cells to score, and which to hold out for that: whole images, pieces, or else squares."""
     owners = np.unique(pieces.owners, return_inverse=True)[1]
-    if owners.max() > 0 or len(owners) >= 4:
-        units = owners if owners.max() > 0 else np.arange(len(owners))
+    if pieces.examples > 1 or np.bincount(owners).max() >= 4:
+        units = owners if pieces.examples > 1 else np.arange(len(owners))
         fold = np.repeat(units % MAX_FOLDS, [math.prod(shape) for shape in pieces.shapes])
         yield from ((fold == k, fold == k) for k in np.unique(fold))
         return
@@ -99,6 +101,7 @@ def _null(pieces: Pieces, squared: np.ndarray) -> tuple[Null, np.ndarray]:
         )
     used = coverage >= 0.6 * coverage.max()
     weights = coverage[used]
+    squared = np.minimum(squared, OUTLIER * np.median(squared[used]) / np.maximum(coverage, 1e-3) ** 3)
 
     def moments(values: np.ndarray) -> tuple[float, float]:
         mean = np.average(values, weights=weights)
@@ -118,6 +121,5 @@ def _null(pieces: Pieces, squared: np.ndarray) -> tuple[Null, np.ndarray]:
     windows = float(coverage.sum()) * (CELL / pieces.window) ** 2
     variance += (raw_variance / 4 - variance) * 12 / (12 + windows)
     centre = max(centre, LEAST_CENTRE)
-    examples = len(set(pieces.owners))
     width = max(math.sqrt(variance * (1 + 1.5 / max(windows, 1))), 0.05)
-    return Null(centre, width, DRIFT / examples**0.25, *clipping), (sharp - centre) / width
+    return Null(centre, width, DRIFT / pieces.examples**0.25, *clipping), (sharp - centre) / width

@@ -36,6 +36,7 @@ class Pieces:
     """The features of the `small` and the `large` window around every cell of a sample, piece after piece.
 
     `weights` and `coverage` say how whole each of those is, and `owners` which image each piece is from.
+    `examples` counts the images that can be held out whole: 1 if a single one is nearly all of the sample.
     """
 
     def __init__(
@@ -43,7 +44,7 @@ class Pieces:
     ) -> None:
         self.signature, self.window = signature, window
         budget = min(AREA_AN_IMAGE * len(images), MAX_AREA)
-        side = max(min(math.isqrt(budget // len(images)), 192), 6 * window)
+        side = max(min(math.isqrt(budget // len(images)), 192), 4 * window)
         found = [(i, piece) for i, image in enumerate(images) for piece in views.pieces(image, side)]
         area = sum(math.prod(piece.shape) for _, piece in found)
         found = [found[i] for i in views.spread_out(len(found), max(len(found) * budget // area, 4))]
@@ -64,6 +65,8 @@ class Pieces:
         self.small, small_coverage, self.large, self.coverage = joined
         self.weights = np.where(small_coverage >= small_coverage.max() / 2, small_coverage, 0)
         self._require(calibrate)
+        areas = np.bincount(self.owners, [grid.sum() for grid in self.grids(self.weights)])
+        self.examples = int(np.count_nonzero(areas)) if areas.max() < 0.9 * areas.sum() else 1
 
     def _require(self, calibrate: bool) -> None:
         """Refuse a sample with less area than the square that it needs, or too thin for windows."""
