@@ -15,9 +15,6 @@ from .samples import Pieces, Spread
 from .signature import CELL
 
 MAX_FOLDS = 8
-OUTLIER = 5
-"""A whole window counts as at most so many times the median, or one hot pixel would let anything pass."""
-
 LEAST_CENTRE = 2.2
 """No random texture's windows come nearer, in log squared distance; a regular one gets no narrower a test."""
 
@@ -101,7 +98,6 @@ def _null(pieces: Pieces, squared: np.ndarray) -> tuple[Null, np.ndarray]:
         )
     used = coverage >= 0.6 * coverage.max()
     weights = coverage[used]
-    squared = np.minimum(squared, OUTLIER * np.median(squared[used]) / np.maximum(coverage, 1e-3) ** 3)
 
     def moments(values: np.ndarray) -> tuple[float, float]:
         mean = np.average(values, weights=weights)

@@ -19,6 +19,9 @@ shifts move its features."""
 AREA_AN_IMAGE, MAX_AREA = 2**19, 2**21
 """How many pixels of a sample are used, evenly spread: so many an image, and so many in all."""
 
+HOT = 12
+"""Standard deviations from the mean."""
+
 TURN = 14
 """A turn of this many degrees counts as much as the difference between two small windows."""
 
@@ -30,6 +33,14 @@ def small_window(window: int) -> float:
 
 def check_window(window: int) -> int:
     return check_integer("window", window, 5, 255, odd=True)
+
+
+def _without_hot_pixels(planes: np.ndarray) -> np.ndarray:
+    """Make a sample's lone, extreme pixels invalid: one would widen its law until anything passed."""
+    hot = np.abs(planes[0]) > HOT
+    if 0 < hot.mean() < 1e-3 and np.nanstd(planes[0][~hot]) > 0.1:  # not if they are all that it shows
+        planes[:, hot] = np.nan
+    return planes
 
 
 class Pieces:
@@ -50,7 +61,7 @@ class Pieces:
         found = [found[i] for i in views.spread_out(len(found), max(len(found) * budget // area, 4))]
         self.owners = [owner for owner, _ in found]
         self._name, self._shapes = images[0].name.partition("[0]")[0], [image.shape for image in images]
-        self._planes = [signature.planes(piece) for _, piece in found]
+        self._planes = [_without_hot_pixels(signature.planes(piece)) for _, piece in found]
         self._area = sum(int(np.isfinite(planes[0]).sum()) for planes in self._planes)
 
         def describe(planes: np.ndarray) -> tuple[tuple[int, int], tuple[np.ndarray, ...]]:
