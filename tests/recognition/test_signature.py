@@ -78,7 +78,7 @@ def test_the_metric_is_mahalanobis():
         "ij,ij->j", points - mean[:, None], np.linalg.solve(covariance, points - mean[:, None])
     )
     np.testing.assert_allclose(
-        Metric(mean, whitener(covariance.copy())).squared_distances(points), expected, 1e-4
+        Metric(mean, whitener(covariance.copy())).squared_distances([points[:4], points[4:]]), expected, 1e-4
     )
 
 

@@ -21,7 +21,7 @@ RANK = 80
 OWN, VARIED = 5.0, 0.2
 """The weights, against the shared metric, of a class's own scatter and of that of its variants."""
 
-MOST_VARIANTS, MOST_TURNS = 36, 48
+MOST_VARIANTS, MOST_TURNS = 28, 48
 """Extra views for each class: the more images it has, the fewer each one needs."""
 
 FOLDS = 4

@@ -66,7 +66,9 @@ class Describer:
         cells = self.signature.cells(planes)
         weights = _window_weights(*planes.shape[1:], self.side)
         count = math.prod(cells.shape)
-        return self.signature.features([part[:, :count] @ weights for part in cells.sums], self.side**2)
+        sums = [part[:, :count] @ weights for part in cells.sums]
+        blocks, coverage = self.signature.features(sums, self.side**2)
+        return np.concatenate(blocks), coverage
 
 
 @functools.lru_cache(8)

@@ -1,12 +1,13 @@
 """Distance in a metric whitened by a texture's own spread: G 22 with the covariance of G 23 put to work."""
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
-from ..images.threads import single_blas
+from ..images.threads import fast_kernel, plain, single_blas
+from ..markov.lanes import WIDTH, add, load, multiply, spread, store
 
 
 class Metric(NamedTuple):
@@ -15,13 +16,14 @@ class Metric(NamedTuple):
     mean: np.ndarray
     whitener: np.ndarray
 
-    def squared_distances(self, features: np.ndarray) -> np.ndarray:
-        """Return the squared Mahalanobis distance of each column from the mean."""
-        out = np.full(features.shape[1], 1e-6, np.float32)  # its log must exist
+    def squared_distances(self, features: Sequence[np.ndarray]) -> np.ndarray:
+        """Return the squared Mahalanobis distance of each column; the rows come in blocks."""
+        out = np.full(features[0].shape[1], 1e-6, np.float32)  # its log must exist
         bands = list(itertools.pairwise(len(self.mean) * i // 4 for i in range(5)))
         with single_blas:
             for start in range(0, len(out), 512):  # a block stays in the cache
-                block = features[:, start : start + 512] - self.mean[:, None]
+                block = np.concatenate([rows[:, start : start + 512] for rows in features])
+                block -= self.mean[:, None]
                 for top, bottom in bands:
                     white = self.whitener[top:bottom, :bottom] @ block[:bottom]
                     out[start : start + 512] += np.einsum("ij,ij->j", white, white)
@@ -42,11 +44,26 @@ def shrink(
 
 
 def whitener(covariance: np.ndarray) -> np.ndarray:
-    """Return the lower-triangular W for which ``|W x|`` is the Mahalanobis length of x. Overwrites."""
-    factor, invert = lapack.get_lapack_funcs(("potrf", "trtri"), (covariance,))
-    upper, failed = factor(covariance.T, overwrite_a=True)
-    if failed:
-        raise ValueError(
-            "The sample's statistics are degenerate: mask its extreme values, or give a larger one."
-        )
-    return invert(upper, overwrite_c=True)[0].T.astype(np.float32, copy=False)
+    """Return the lower-triangular W for which ``|W x|`` is the Mahalanobis length of x."""
+    try:
+        return plain(_inverse_factor(plain(covariance, np.float32)))
+    except np.linalg.LinAlgError as error:
+        message = "The sample's statistics are degenerate: mask its extreme values, or give a larger one."
+        raise ValueError(message) from error
+
+
+@fast_kernel
+def _inverse_factor(covariance: np.ndarray) -> np.ndarray:
+    """Invert the Cholesky factor. SciPy would hold the GIL, so folds could not be fitted side by side."""
+    lower = np.linalg.cholesky(covariance)
+    size = len(lower)
+    inverse = np.zeros((size, size + WIDTH), np.float32)
+    for row in range(size):
+        scale = -1 / lower[row, row]
+        for start in range(0, row, WIDTH):
+            total = spread(0)
+            for k in range(start, row):
+                total = add(total, multiply(spread(lower[row, k]), load(inverse, k * (size + WIDTH) + start)))
+            store(inverse, row * (size + WIDTH) + start, multiply(total, spread(scale)))
+        inverse[row, row] = -scale
+    return inverse[:, :size]

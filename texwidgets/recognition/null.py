@@ -55,7 +55,7 @@ class Null:
             grid = np.pad(grid, (0, 1), constant_values=np.nan)
             known = ~np.isnan(grid)
             flat = plain([np.where(known, grid.clip(max=3 * most), 0).ravel(), known.ravel()], np.float32)
-            total, count = box_sums(flat, *grid.shape, box_taps(side))
+            total, count = box_sums(flat.copy(), *grid.shape, box_taps(side))
             drift = np.where(count > 0, total / np.maximum(count, 1e-6) - _CHANCE, most).clip(0, most)
             share = box_sums(flat[1:], *grid.shape, box_taps(window))[0] / (window / CELL) ** 2
             width = (1 + _WIDENING * drift) / share.clip(0.25, 1) ** 0.35  # near a border, less was averaged

@@ -46,7 +46,7 @@ def fit_reference(spread: Spread) -> Reference:
 
         def hold_out(fold: tuple[np.ndarray, np.ndarray]) -> tuple[Metric, np.ndarray]:
             metric = spread.metric_without(mean, fold[1])
-            return metric, metric.squared_distances(pieces.large[:, fold[0]])
+            return metric, metric.squared_distances([pieces.large[:, fold[0]]])
 
         nothing = np.zeros(len(pieces.coverage), bool)
         (metric, seen), *fits = run_parallel(hold_out, [(~nothing, nothing), *folds])

@@ -66,10 +66,9 @@ class Pieces:
 
         def describe(planes: np.ndarray) -> tuple[tuple[int, int], tuple[np.ndarray, ...]]:
             cells = signature.cells(planes)
-            return cells.shape, (
-                *signature.windows(cells, small_window(window)),
-                *signature.windows(cells, window),
-            )
+            small, small_coverage = signature.windows(cells.copy(), small_window(window))
+            large, coverage = signature.windows(cells, window)
+            return cells.shape, (np.concatenate(small), small_coverage, np.concatenate(large), coverage)
 
         self.shapes, described = zip(*run_parallel(describe, self._planes), strict=True)
         joined = (np.concatenate(part, axis=-1) for part in zip(*described, strict=True))

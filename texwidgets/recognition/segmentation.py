@@ -94,7 +94,9 @@ def segment(
 
     def label_tile(tile: Pixels, origin: tuple[int, int], core: Window) -> list[np.ndarray]:
         cells, shift = signature.cells(signature.planes(tile), origin), grid_shift(origin)
-        label = _winners(_votes(signature, metrics, cells, window), shift, core)
+        label = _winners(
+            _votes(signature, metrics, cells.copy() if references else cells, window), shift, core
+        )
         if tile.valid is not None:
             label[~tile.valid[core]] = INVALID
         if not references:

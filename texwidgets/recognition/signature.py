@@ -50,6 +50,9 @@ class Cells:
     sums: list[np.ndarray]
     shape: tuple[int, int]
 
+    def copy(self) -> "Cells":
+        return Cells([part.copy() for part in self.sums], self.shape)
+
 
 @dataclass(frozen=True, eq=False)
 class Signature:
@@ -151,13 +154,16 @@ class Signature:
         for scale in SCALES[1:]:
             smoothed.append(sites.smooth(smoothed[-1], scale.step // 2, stride))
 
-        def sum_scale(index: int) -> np.ndarray:
+        rows = [s.landmarks * (1 + self.detailed) + s.bins + sites.PAIR_ROWS + 4 for s in SCALES]
+        sums = np.split(np.empty((sum(rows), len(corners)), np.float32), np.cumsum(rows[:-1]))
+
+        def sum_scale(index: int) -> None:
             scale, marks = SCALES[index], self.landmarks[index]
             exponents = np.column_stack([marks, -(marks**2).sum(axis=1) / 2]) * sharpness
             layout = (corners, phases, scale.sites @ (stride, 1), offsets * scale.step)
-            return sites.texture_sums(smoothed[index], *layout, exponents, scale.bins, self.detailed)
+            sites.texture_sums(smoothed[index], *layout, exponents, scale.bins, self.detailed, sums[index])
 
-        sums = run_parallel(sum_scale, range(len(SCALES)))
+        run_parallel(sum_scale, range(len(SCALES)))
         if self.colour:
             sums.append(sites.colour_sums(flat, corners, phases, _HALF @ (stride, 1), stride))
         return Cells(sums, (height, width))
@@ -170,19 +176,18 @@ class Signature:
                 "the model on grey ones."
             )
 
-    def windows(self, cells: Cells, side: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return `features` of the square of `side` pixels around each cell.
+    def windows(self, cells: Cells, side: float) -> tuple[list[np.ndarray], np.ndarray]:
+        """Return `features` of the square of `side` pixels around each cell, in the memory of `cells`.
 
         A cell with no site has no coverage, so a mask's edge is like the image's border.
         """
-        taps = box_taps(side)
-        features, coverage = self.features(
-            [sites.box_sums(s, *cells.shape, taps) for s in cells.sums], side**2
-        )
-        return features, coverage * (cells.sums[0][-1, : len(coverage)] > 0)
+        count, taps = math.prod(cells.shape), box_taps(side)
+        occupied = cells.sums[0][-1, :count] > 0
+        blocks, coverage = self.features([sites.box_sums(s, *cells.shape, taps) for s in cells.sums], side**2)
+        return [block[:, :count] for block in blocks], coverage[:count] * occupied
 
-    def features(self, sums: list[np.ndarray], area: float) -> tuple[np.ndarray, np.ndarray]:
-        """Turn windows' sums, which are overwritten, into (feature, window) and each window's coverage.
+    def features(self, sums: list[np.ndarray], area: float) -> tuple[list[np.ndarray], np.ndarray]:
+        """Turn windows' sums, which are overwritten, into blocks of (feature, window), and coverages.
 
         Coverage is the part of `area` pixels that was usable: 1 far from any border or invalid pixel, and 0
         where a scale has no site.
@@ -197,7 +202,7 @@ class Signature:
             for part, scale in zip(sums, SCALES, strict=False)
             for row in _texture_features(part[:-1], scale, self.detailed)
         ]
-        return np.concatenate(rows + [_colour_features(part) for part in sums[len(SCALES) :]]), coverage
+        return rows + [_colour_features(part) for part in sums[len(SCALES) :]], coverage
 
     def slack(self) -> np.ndarray:
         """Return how much more than within a sample each feature varies between places of one texture.
@@ -215,7 +220,7 @@ class Signature:
         cells = self.cells(planes)
         sums = [part[:, : math.prod(cells.shape)].sum(axis=1, keepdims=True) for part in cells.sums]
         features, coverage = self.features(sums, planes[0].size)
-        return features[:, 0], float(coverage[0])
+        return np.concatenate(features)[:, 0], float(coverage[0])
 
     def to_dataset(self) -> xr.Dataset:
         settings = {name: getattr(self, name) for name in ("order", "centre", "spread", "bandwidth", "rule")}

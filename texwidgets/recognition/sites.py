@@ -159,16 +159,16 @@ def texture_sums(
     landmarks: np.ndarray,
     bins: int,
     by_contrast: bool,
-) -> np.ndarray:
-    """Return a column for each cell, summed over the column of `sites` that its phase picks.
+    out: np.ndarray,
+) -> None:
+    """Fill a column of `out` for each cell, summed over the column of `sites` that its phase picks.
 
     `corners` comes in whole blocks of lanes. The rows are the landmarks' shares of the sites; if asked, their
     shares of the contrast; `bins` soft bins of grey; `PAIR_ROWS` pair statistics; the first three powers of
     grey; and the number of sites.
     """
     count = len(landmarks) * (1 + by_contrast)
-    rows = count + bins + PAIR_ROWS + 4
-    out, sums = np.empty((rows, len(corners)), np.float32), np.empty((rows, WIDTH), np.float32)
+    rows, sums = len(out), np.empty((len(out), WIDTH), np.float32)
     z, terms = np.empty((len(offsets), WIDTH), np.float32), np.empty((len(landmarks), WIDTH), np.float32)
     used, work = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     faintness, places = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.intp)
@@ -200,7 +200,6 @@ def texture_sums(
                 _add_shares(terms, work, sums, len(terms))
         for row in range(rows):
             store(out, row * len(corners) + start, load(sums, row * WIDTH))
-    return out
 
 
 @fast_kernel
@@ -230,12 +229,12 @@ def colour_sums(
 
 @fast_kernel
 def box_sums(cells: np.ndarray, height: int, width: int, taps: np.ndarray) -> np.ndarray:
-    """Return each row of `cells`, a flat grid, summed over squares whose sides have the weights `taps`."""
+    """Sum each row, a flat grid, over squares whose sides have the weights `taps`. Works in place."""
     radius = len(taps) // 2
     stride = width + radius
     size = (height * stride + WIDTH - 1) // WIDTH * WIDTH
     padded, down = np.zeros(size + 2 * radius * stride, np.float32), np.zeros(size + 2 * radius, np.float32)
-    across, out = np.empty(size, np.float32), np.empty((len(cells), height * width), np.float32)
+    across = np.empty(size, np.float32)
     for row in range(len(cells)):
         for y in range(height):
             source, target = cells[row, y * width :], padded[(y + radius) * stride :]
@@ -244,10 +243,10 @@ def box_sums(cells: np.ndarray, height: int, width: int, taps: np.ndarray) -> np
         _correlate(padded, taps, stride, down[radius:], size)
         _correlate(down, taps, 1, across, size)
         for y in range(height):
-            source, target = across[y * stride :], out[row, y * width :]
+            source, target = across[y * stride :], cells[row, y * width :]
             for x in range(width):
                 target[x] = source[x]
-    return out
+    return cells
 
 
 @fast_kernel
