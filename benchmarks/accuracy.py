@@ -7,6 +7,7 @@ DATA holds kth_tips/ and histology/ (a folder for each class) and brodatz/ (640 
 
 import argparse
 import functools
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -203,8 +204,42 @@ def verdicts(data):
         report(f"whole tiles failed at 0.05, {count} examples", **failed)
 
 
+def lookalikes(_data):
+    """The bundled textures are coarse for the default window, and three of them are much alike."""
+    samples = tw.datasets.mosaic().samples
+    for window in (25, 45):
+        for name, other in itertools.permutations(["grass", "gravel", "granite"], 2):
+            p = tw.probability_map(samples[other], samples[name], window=window)["probability"]
+            report(f"{other} given a sample of {name}, window {window}", rejected=float((p < 0.05).mean()))
+
+
+def papers(data):
+    images, labels = collection(data, "brodatz")
+    classes = (tw.TextureClass(some(images, labels == name)) for name in plates(data))
+    ratios = np.array([fitted.sigma("moments") / fitted.sigma("direct") for fitted in classes])
+    report(
+        "G 36 over direct averaging, brodatz",
+        within_a_tenth=np.mean(abs(ratios - 1) < 0.1),
+        least=ratios.min(),
+    )
+    for kind in tw.datasets.KINDS:
+        fitted = tw.TextureClass(tw.datasets.ensemble(kind))
+        inside = fitted.distance(tw.datasets.ensemble(kind, n=200, seed=1)) < fitted.radius(0.99)
+        report(f"fresh realisations of {kind}", inside_the_radius=float(inside.mean()))
+    samples = [plate[SAMPLE] for plate in plates(data).values()]
+    known = [tw.two_point_pdf(sample, method="maxent") for sample in samples]
+    drawn = (
+        tw.two_point_pdf(tw.MarkovField(s, order=8).synthesize(128, seed=0), method="maxent") for s in samples
+    )
+    nearest = [np.argmin([tw.distance(pdf, other) for other in known]) for pdf in drawn]
+    report("syntheses, brodatz", nearest_their_own_sample=np.mean(nearest == np.arange(len(samples))))
+
+
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (classify, invariance, unknown, maps, levels, verdicts)}
+    jobs = {
+        job.__name__: job
+        for job in (classify, invariance, unknown, maps, levels, verdicts, lookalikes, papers)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(jobs)}; by default all")

@@ -128,6 +128,7 @@ def model_cases():
         lambda: field.synthesize(128, seed=0),
         lambda: [field.log_density(scene) for _ in range(10)],
         "ten log_density calls",
+        target=1,
     )
     yield Case("synthesize 256 from 96, order 8", lambda: field.synthesize(256, seed=0))
 

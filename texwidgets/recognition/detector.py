@@ -132,7 +132,7 @@ class TextureDetector:
         return self._scale.check(pixels)
 
     def _peak(self, pixels: Pixels, metric: Metric) -> tuple[float, int]:
-        """Return an image's highest score, and how many pixels have one. Sharpening would hide small flaws."""
+        """Return an image's highest score, and how many pixels have one. Sharpening would hide flaws."""
         score = score_map(self._signature, metric, self._reference.null, pixels, self.window, sharpen=False)
         known = ~np.isnan(score)
         peak, area = np.asarray(np.stack([np.where(known, score, -np.inf).max(), known.sum()]))
