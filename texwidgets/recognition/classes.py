@@ -12,7 +12,7 @@ from ..images.intake import require_contrast
 from ..images.pixels import Pixels
 from ..images.threads import run_parallel, single_blas
 from . import views
-from .describe import MAX_TRAINING_PIECES, TURNS, VARIANTS, Describer, Description, View
+from .describe import MAX_TRAINING_PIECES, PIECE, TURNS, VARIANTS, Describer, Description, View
 from .metric import shrink, whitener
 from .signature import Signature
 
@@ -21,7 +21,7 @@ RANK = 80
 OWN, VARIED = 5.0, 0.2
 """The weights, against the shared metric, of a class's own scatter and of that of its variants."""
 
-MOST_VARIANTS, MOST_TURNS = 28, 48
+MOST_VARIANTS, MOST_TURNS = 36, 48
 """Extra views for each class: the more images it has, the fewer each one needs."""
 
 FOLDS = 4
@@ -197,7 +197,9 @@ def _describe_groups(describer: Describer, groups: list[list[Pixels]], ignore_ro
     def describe(job: tuple[int, int, bool, View]) -> _Item:
         label, image, variant, view = job
         pixels = groups[label][image]
-        description = describer(pixels, view, MAX_TRAINING_PIECES)
+        trim = variant and len(groups[label]) * len(VARIANTS) > MOST_VARIANTS  # of many, a part will do
+        side = describer.side * 13 // 8 if trim else PIECE
+        description = describer(pixels, lambda planes: view(views.middle(planes, side)), MAX_TRAINING_PIECES)
         if not len(description.coverage):  # too little was left of it in this view
             description = _whole(describer(pixels), pixels, describer)
         return _Item(label, image, variant, description)

@@ -75,10 +75,8 @@ def _folds(pieces: Pieces) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         fold = np.repeat(units % MAX_FOLDS, [math.prod(shape) for shape in pieces.shapes])
         yield from ((fold == k, fold == k) for k in np.unique(fold))
         return
-    guard, count = (
-        round(pieces.window / 2 / CELL),
-        3 if pieces.weights.sum() > 10 * (pieces.window / CELL) ** 2 else 4,
-    )
+    guard = round(pieces.window / 2 / CELL)  # the windows of scored cells reach this far
+    count = 3 if pieces.weights.sum() > 10 * (pieces.window / CELL) ** 2 else 4  # a small sample spares less
     for place in itertools.product(range(count), repeat=2):
         scored, held = np.zeros((2, len(pieces.coverage)), bool)
         for inner, outer in zip(pieces.grids(scored), pieces.grids(held), strict=True):

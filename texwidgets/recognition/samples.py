@@ -20,7 +20,7 @@ AREA_AN_IMAGE, MAX_AREA = 2**19, 2**21
 """How many pixels of a sample are used, evenly spread: so many an image, and so many in all."""
 
 HOT = 12
-"""Standard deviations from the mean."""
+"""A pixel so many standard deviations from the mean is hot."""
 
 TURN = 14
 """A turn of this many degrees counts as much as the difference between two small windows."""
@@ -80,9 +80,8 @@ class Pieces:
 
     def _require(self, calibrate: bool) -> None:
         """Refuse a sample with less area than the square that it needs, or too thin for windows."""
-        side = (
-            (max(2 * self.window, 24) if calibrate else max(self.window, 16)) + 2 * self.signature.reach - 8
-        )
+        side = max(2 * self.window, 24) if calibrate else max(self.window, 16)
+        side += 2 * (self.signature.reach - 4)  # a high order loses more at the edges
         purpose = "to calibrate" if calibrate else "for"
         if self._area < side**2 or self.coverage.max() < 0.1:
             size = " x ".join(map(str, self._shapes[0])) if len(self._shapes) == 1 else "in pieces"
