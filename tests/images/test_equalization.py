@@ -24,7 +24,7 @@ IMAGES = {
 def test_values_are_the_targets_quantiles_at_the_mid_ranks(name, monkeypatch):
     monkeypatch.setenv("TEXWIDGETS_THREADS", "3")
     image = IMAGES[name]
-    quantiles = (stats.rankdata(image).reshape(image.shape) - 0.5) / image.size
+    quantiles = (stats.rankdata(image).astype(float).reshape(image.shape) - 0.5) / image.size
     np.testing.assert_allclose(tw.equalize(image, "uniform"), quantiles)
     np.testing.assert_allclose(tw.equalize(image), TRUNCATED.ppf(quantiles), rtol=0, atol=1e-11)
 
