@@ -198,7 +198,7 @@ def classes():
     groups = cache(lambda: [[as_pixels(image) for image in images] for images in samples().values()])
     model = cache(lambda: twopoint.GoonModel.fit(groups()))
     yield Case("GoonModel.fit, 4 x 12 images", lambda: twopoint.GoonModel.fit(groups()))
-    yield Case("GoonModel.log_scores, 12 images", lambda: model().log_scores(groups()[0]))
+    yield Case("GoonModel.distances, 12 images", lambda: model().distances(groups()[0]))
 
 
 def cases() -> Iterator[Case]:

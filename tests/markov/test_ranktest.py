@@ -6,9 +6,13 @@ from scipy import stats
 import texwidgets as tw
 from texwidgets.images import tiling
 from texwidgets.images.intake import as_pixels
-from texwidgets.markov import paget_map, rank_test, site_densities, window_densities
+from texwidgets.markov import rank_test, site_densities, window_densities
 
 GRASS = tw.datasets.texture("grass").values
+
+
+def paget_map(field, pixels, *, window, region=None):
+    return rank_test(field, site_densities(field, pixels, region=region), window=window)
 
 
 @pytest.mark.parametrize("step", [1, 64, 128], ids=["no ties", "some ties", "binary"])

@@ -16,13 +16,21 @@ GROUPS = [draw(kind, 8) for kind in KINDS]
 FRESH = [pixels for kind in KINDS for pixels in draw(kind, 3, seed=1)]
 
 
+def log_scores(model, images):
+    return model.scores_at(model.distances(images))
+
+
+def outside(model, images, level):
+    return (model.distances(images) > model.radii(level)).all(axis=1)
+
+
 @pytest.mark.parametrize("rule", ["nearest", "likelihood"])
 def test_fresh_images_get_their_class_and_a_stranger_none(rule):
     model = GoonModel.fit(GROUPS, rule=rule)
-    assert model.log_scores(FRESH).argmax(axis=1).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    assert log_scores(model, FRESH).argmax(axis=1).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
     np.testing.assert_allclose(model.distances(FRESH)[:, 1], tw.TextureClass(GROUPS[1]).distance(FRESH))
     stripes = as_pixel_list(np.tile(np.arange(4), (96, 24)))
-    assert model.outside(FRESH + stripes, 0.99).tolist() == [False] * 9 + [True]
+    assert outside(model, FRESH + stripes, 0.99).tolist() == [False] * 9 + [True]
 
 
 def test_likelihood_gives_far_images_to_the_broad_class_and_nearest_does_not():
@@ -37,9 +45,9 @@ def test_likelihood_gives_far_images_to_the_broad_class_and_nearest_does_not():
 def test_one_image_a_class_serves_only_the_nearest_rule():
     groups = [group[:1] for group in GROUPS]
     model = GoonModel.fit(groups)
-    np.testing.assert_array_equal(np.argsort(-model.log_scores(FRESH)), np.argsort(model.distances(FRESH)))
+    np.testing.assert_array_equal(np.argsort(-log_scores(model, FRESH)), np.argsort(model.distances(FRESH)))
     with pytest.raises(ValueError, match="no spread"):
-        model.outside(FRESH, 0.99)
+        outside(model, FRESH, 0.99)
     with pytest.raises(ValueError, match="no spread, which rule='likelihood' needs"):
         GoonModel.fit(groups, rule="likelihood")
 
@@ -48,6 +56,6 @@ def test_a_model_survives_netcdf(tmp_path):
     model = GoonModel.fit([GROUPS[0], GROUPS[1][:1]], equalize=None, moments=3)
     model.to_dataset().to_netcdf(tmp_path / "model.nc")
     again = GoonModel.from_dataset(xr.load_dataset(tmp_path / "model.nc"))
-    np.testing.assert_array_equal(again.log_scores(FRESH), model.log_scores(FRESH))
+    np.testing.assert_array_equal(log_scores(again, FRESH), log_scores(model, FRESH))
     with pytest.raises(ValueError, match="one grey scale"):
         again.distances(as_pixel_list(FRESH[0].values / 255))

@@ -29,9 +29,7 @@ class GreyScale:
         for pixels in images:
             if _kind(pixels) != kind:
                 cls(kind, min(alike), max(alike)).check(pixels, against=images[0].name)
-        lows = [
-            _bulk(pixels) or peak for pixels, peak in zip(images, peaks, strict=True)
-        ]  # without hot pixels
+        lows = [_bulk(pixels) or peak for pixels, peak in zip(images, peaks, strict=True)]
         return cls(kind, min(lows), max(peaks))
 
     def to_attrs(self) -> dict[str, Any]:

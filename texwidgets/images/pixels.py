@@ -123,3 +123,10 @@ class Pixels:
         if "grid_mapping" in source.encoding and "grid_mapping" not in place:
             result.encoding["grid_mapping"] = source.encoding["grid_mapping"]
         return result
+
+
+def bounds(mask: np.ndarray) -> tuple[slice, ...]:
+    """Return the smallest box that holds every true value."""
+    axes = range(mask.ndim)
+    found = [np.flatnonzero(mask.any(axis=tuple(a for a in axes if a != axis))) for axis in axes]
+    return tuple(slice(int(f[0]), int(f[-1]) + 1) for f in found)

@@ -2,13 +2,12 @@
 
 from .field import MarkovField
 from .neighbourhoods import bandwidth_rule, neighbourhood
-from .ranktest import paget_map, rank_test, site_densities, window_densities
+from .ranktest import rank_test, site_densities, window_densities
 
 __all__ = [
     "MarkovField",
     "bandwidth_rule",
     "neighbourhood",
-    "paget_map",
     "rank_test",
     "site_densities",
     "window_densities",

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..images.checks import check_integer, check_positive, refuse
 from ..images.greyscale import GreyScale
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast
-from ..images.pixels import Pixels
+from ..images.pixels import Pixels, bounds
 from . import conditional, synthesis
 from .densities import map_log_density, map_window_product
 from .neighbourhoods import as_plane, bandwidth_rule, neighbourhood, reach, site_vectors, whole_sites
@@ -257,7 +257,7 @@ class MarkovField:
         planes = [values.reshape(shape) for values, shape in zip(flat, shapes, strict=True)]
         field = cls(planes, order=int(dataset.attrs["order"]), bandwidth=float(dataset.attrs["bandwidth"]))
         field._dtype = np.dtype(dataset.attrs["sample_dtype"])
-        field._scale = GreyScale.from_attrs(field._scale.to_attrs() | dataset.attrs)
+        field._scale = GreyScale.from_attrs(dataset.attrs)
         return field
 
     def _settings(self) -> dict[str, Any]:
@@ -272,8 +272,7 @@ def _trimmed(plane: Pixels) -> Pixels:
     """Crop a large plane to its valid part, so that a small sample masked out of it stays small."""
     if plane.valid is None or math.prod(plane.shape) <= MAX_SITES:
         return plane
-    rows, columns = (np.flatnonzero(plane.valid.any(axis=axis)) for axis in (1, 0))
-    return plane[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    return plane[bounds(plane.valid)]
 
 
 def _count_sites(planes: list[Pixels], order: int) -> int:

@@ -17,14 +17,6 @@ from .field import MarkovField
 from .windows import box_sums, fewest_sites, window_radius
 
 
-def paget_map(
-    field: MarkovField, pixels: Pixels, *, window: int, region: np.ndarray | None = None
-) -> tuple[Any, Any]:
-    """Return P 9's probability and the statistic K at each pixel: `rank_test` of `site_densities`."""
-    window_radius(window, field.order)  # refuse a bad window before the long work
-    return rank_test(field, site_densities(field, pixels, region=region), window=window)
-
-
 def site_densities(field: MarkovField, pixels: Pixels, *, region: np.ndarray | None = None) -> Pixels:
     """Return an image of log densities (P 8): NaN where no neighbourhood fits, and valid where `pixels` is.
 

@@ -9,7 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..images.greyscale import GreyScale
 from ..images.intake import require_contrast
-from ..images.pixels import Pixels
+from ..images.pixels import Pixels, bounds
 from ..images.threads import run_parallel, single_blas
 from . import views
 from .describe import MAX_TRAINING_PIECES, PIECE, TURNS, VARIANTS, Describer, Description, View
@@ -218,7 +218,7 @@ def _whole(description: Description, pixels: Pixels, describer: Describer) -> De
 
 
 def _halves(pixels: Pixels) -> list[Pixels]:
-    pixels = pixels if pixels.valid is None else pixels[views.bounds(pixels.valid)]
+    pixels = pixels if pixels.valid is None else pixels[bounds(pixels.valid)]
     axis = int(np.argmax(pixels.shape))
     middle = pixels.shape[axis] // 2
     return [pixels[(slice(None),) * axis + (half,)] for half in (slice(middle), slice(middle, None))]

@@ -30,8 +30,9 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         "signature" compares local statistics at three scales, and uses colour. "goon" is the paper's method:
         the distance (G 3) to each class's mean two-point PDF, far less accurate.
     alpha
-        Answer "unknown" for an image outside every class's radius at ``1 - alpha``; about that part of the
-        known classes' images is refused too. With 0, a class is always picked.
+        Answer "unknown" for an image outside the radius at ``1 - alpha`` of its most probable class (for
+        "goon", of every class). About that part of the known classes' images is refused too. With 0, a class
+        is always picked.
     unknown
         The label for that answer. By default "unknown", or -1 if the labels are numbers.
     ignore_lighting, ignore_rotation

@@ -93,9 +93,8 @@ class TextureDetector:
             )
         if len(self._peaks):
             peaks, count = self._peaks[:, 0], len(self._peaks)
-            variance = (2 * 1.7**2 + ((peaks - peaks.mean()) ** 2).sum()) / (
-                count + 1
-            )  # a prior of 1.7, worth 2
+            prior = 2 * 1.7**2  # a spread of 1.7, worth two examples
+            variance = (prior + ((peaks - peaks.mean()) ** 2).sum()) / (count + 1)
             width = SKEW * math.sqrt(variance * (1 + 1 / count))
             chance = stdtr(min(count + 1, 10), (peaks.mean() - peak) / width)
             trials = area / self._peaks[:, 1].mean()

@@ -86,17 +86,20 @@ class MapStages:
         method: str = "calibrated",
         mask: Any = None,
     ) -> None:
-        self._method = check_choice("method", method, METHODS)
+        method = check_choice("method", method, METHODS)
         if (sample is None) == (region is None):
             given = "Neither was" if sample is None else "Both were"
             raise ValueError(f"Give either sample (an image) or region (slices or a mask). {given} given.")
-        self._pixels, self._region = as_pixels(image, mask, lazy=True), region
-        self._samples = [cut_region(self._pixels, region)[0]] if sample is None else as_pixel_list(sample)
+        self._pixels = as_pixels(image, mask, lazy=True)
+        self._box: tuple[slice, ...] | None = None
+        if sample is None:
+            part, self._box = cut_region(self._pixels, region)
+        self._samples = [part] if sample is None else as_pixel_list(sample)
         require_contrast(self._samples)
-        if region is None:
+        if self._box is None:
             self._pixels = GreyScale.of(self._samples).check(self._pixels)
         self._model: MarkovField | Signature
-        if self._method == "paget":
+        if method == "paget":
             self._model = MarkovField(self._samples, order=order, bandwidth=bandwidth)
         else:
             colour = self._pixels.colour
@@ -145,11 +148,10 @@ class MapStages:
     @functools.cached_property
     def _densities(self) -> Pixels:
         assert isinstance(self._model, MarkovField)
-        if self._region is None:
+        if self._box is None:
             return site_densities(self._model, self._pixels)
-        sample, box = cut_region(self._pixels, self._region)
         own = np.zeros(self._pixels.shape, bool)
-        own[box] = sample.validity()
+        own[self._box] = self._samples[0].validity()
         return site_densities(self._model, self._pixels, region=own)
 
     def _require_a_window(self, score: Any, window: int) -> None:

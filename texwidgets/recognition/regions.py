@@ -7,8 +7,7 @@ import numpy as np
 
 from ..images.checks import refuse
 from ..images.intake import as_mask, as_pixels
-from ..images.pixels import Pixels
-from .views import bounds
+from ..images.pixels import Pixels, bounds
 
 
 def is_slices(region: Any) -> bool:

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from ..images.pixels import Pixels
+from ..images.pixels import Pixels, bounds
 from ..images.tiling import tiles
 
 
@@ -14,13 +14,6 @@ def slices(pixels: Pixels) -> list[Pixels]:
     """Return an image, or each slice of a volume, cropped to its valid part; empty slices are dropped."""
     planes = [pixels[z] for z in np.ndindex(pixels.shape[:-2])]
     return [p if p.valid is None else p[bounds(p.valid)] for p in planes if p.valid is None or p.valid.any()]
-
-
-def bounds(mask: np.ndarray) -> tuple[slice, ...]:
-    """Return the smallest box that holds every true value."""
-    axes = range(mask.ndim)
-    found = [np.flatnonzero(mask.any(axis=tuple(a for a in axes if a != axis))) for axis in axes]
-    return tuple(slice(int(f[0]), int(f[-1]) + 1) for f in found)
 
 
 def pieces(pixels: Pixels, side: int) -> list[Pixels]:

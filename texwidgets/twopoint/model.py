@@ -66,21 +66,12 @@ class GoonModel:
         )
         return np.reshape(found, (len(images), len(self.centres)))
 
-    def log_scores(self, images: Sequence[Pixels]) -> np.ndarray:
-        """Return unnormalised log probabilities (image, class), the greatest being the rule's decision."""
-        return self.scores_at(self.distances(images))
-
-    def outside(self, images: Sequence[Pixels], level: float) -> np.ndarray:
-        """Tell which images lie outside every class's radius at `level`, such as 0.99."""
-        radii = self.radii(level)
-        return np.asarray((self.distances(images) > radii).all(axis=1))
-
     def radii(self, level: float) -> np.ndarray:
         """Return each class's radius at `level`."""
         return np.array([law.quantile(level) for law in self._known_laws("telling unknown textures")])
 
     def scores_at(self, distances: np.ndarray) -> np.ndarray:
-        """Return `log_scores`, given `distances`.
+        """Return unnormalised log probabilities (image, class), the greatest being the rule's decision.
 
         Each law is read as that of the distance from the centre of a round Student's t cloud. Densities can
         be compared only in one space, so the clouds share their mean dimension. For "nearest" they share
