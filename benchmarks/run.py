@@ -17,8 +17,8 @@ import tracemalloc
 
 from case import Seconds
 
-from texwidgets.images.progress import listen
-from texwidgets.images.threads import thread_count
+from texwidgets.compute.progress import listen
+from texwidgets.compute.threads import thread_count
 
 GROUPS = ("twopoint", "markov", "recognition", "startup", "explorers")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 import texwidgets as tw
 
-from .images.progress import listen
+from .compute.progress import listen
 
 
 def warm_up() -> None:

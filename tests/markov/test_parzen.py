@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 import texwidgets as tw
-from texwidgets.images import tiling
+from texwidgets.compute import tiling
+from texwidgets.compute.fastexp import fast_exp
 from texwidgets.markov import neighbourhood
-from texwidgets.markov.fastexp import fast_exp
 
 GRASS, BRICK = (tw.datasets.texture(name).values for name in ("grass", "brick"))
 

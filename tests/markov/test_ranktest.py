@@ -4,7 +4,7 @@ import xarray as xr
 from scipy import stats
 
 import texwidgets as tw
-from texwidgets.images import tiling
+from texwidgets.compute import tiling
 from texwidgets.images.intake import as_pixels
 from texwidgets.markov import rank_test, site_densities, window_densities
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import texwidgets as tw
-from texwidgets.images.progress import listen
+from texwidgets.compute.progress import listen
 from texwidgets.markov.resampling import SiteSampler
 
 GRAVEL = tw.datasets.texture("gravel").values[:40, :48]

@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import texwidgets as tw
-from texwidgets.images import tiling
+from texwidgets.compute import tiling
 from texwidgets.recognition.maps import MapStages
 
 both_methods = pytest.mark.parametrize("method", ["calibrated", "paget"])

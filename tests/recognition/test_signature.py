@@ -6,10 +6,11 @@ from scipy import ndimage, special, stats
 
 from texwidgets.images.intake import as_pixels
 from texwidgets.markov import neighbourhood
-from texwidgets.recognition import null, scores, sites
-from texwidgets.recognition.landmarks import read_offsets
+from texwidgets.recognition import null, scores
 from texwidgets.recognition.metric import Metric, whitener
-from texwidgets.recognition.signature import KERNEL_WIDTH, PHASES, SCALES, Signature, box_taps
+from texwidgets.recognition.signature import sites
+from texwidgets.recognition.signature.landmarks import read_offsets
+from texwidgets.recognition.signature.signature import KERNEL_WIDTH, PHASES, SCALES, Signature, box_taps
 
 
 def naive_sums(plane, signature, index, cell):

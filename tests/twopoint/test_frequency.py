@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from skimage.feature import graycomatrix
 
 import texwidgets as tw
+from texwidgets.compute.progress import listen
 from texwidgets.images.equalization import target_cdf
-from texwidgets.images.progress import listen
 from texwidgets.twopoint import blocks, frequency, quantize
 
 GRASS = tw.datasets.texture("grass").values[:90, :131]

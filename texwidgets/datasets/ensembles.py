@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_choice, check_integer, refuse
+from ..checks import check_choice, check_integer, refuse
 
 MAX_PIXELS = 2**28
 """The most pixels in all the images of one ensemble."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_choice, check_integer, refuse
+from ..checks import check_choice, check_integer, refuse
 from .ensembles import KINDS, ensemble
 from .photographs import texture
 

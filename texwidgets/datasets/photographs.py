@@ -6,7 +6,7 @@ from pathlib import Path
 
 import xarray as xr
 
-from ..images.checks import check_choice
+from ..checks import check_choice
 from ..images.files import read_image
 
 # Each name's file in scikit-image's data folder, and its credit as scikit-image gives it.

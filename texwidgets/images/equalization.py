@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ..compute.threads import kernel, run_parallel, split
 from .intake import Image, as_pixels, require_contrast
 from .pixels import Pixels
 from .quantiles import index_distinct, mid_quantiles
-from .threads import kernel, run_parallel, split
 
 TARGETS = ("gaussian", "uniform")
 _MEAN, _SIGMA = 1 / 2, 1 / 6

@@ -10,10 +10,10 @@ from typing import BinaryIO
 import numpy as np
 import xarray as xr
 
-from .checks import refuse
-from .readers.common import Unreadable
+from ..checks import refuse
+from .formats.common import Unreadable
 
-# Each format's module in `readers`, the pattern that its files start with, and its suffixes.
+# Each format's module in `formats`, the pattern that its files start with, and its suffixes.
 FORMATS = {
     "DICOM": ("medical", rb".{128}DICM", (".dcm", ".dicom", ".ima")),
     "PNG": ("pictures", rb"\x89PNG", (".png",)),
@@ -81,7 +81,7 @@ def _read(file: BinaryIO, name: str, page: int | None) -> xr.DataArray:
     kind = _identify(file.read(348), name)
     if page is not None and kind != "TIFF":
         raise refuse("page", page, f"only TIFF files have pages, and '{name}' is {kind}")
-    module = importlib.import_module(f"{__package__}.readers.{FORMATS[kind][0]}")
+    module = importlib.import_module(f"{__package__}.formats.{FORMATS[kind][0]}")
     reader = getattr(module, f"read_{kind.lower()}")
     file.seek(0)
     try:

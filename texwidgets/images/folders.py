@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from ..compute.threads import run_parallel
 from .files import SUFFIXES, is_image_file, read_image
-from .threads import run_parallel
 
 
 def read_folder(path: str | os.PathLike[str]) -> tuple[list[xr.DataArray], np.ndarray]:

@@ -71,7 +71,7 @@ def as_mask(mask: Any, pixels: Pixels, *, name: str = "mask") -> Any:
         )
     given = given[_alignment(given, pixels)]
     given = given if pixels.lazy else given.compute()
-    if getattr(mask, "dtype", None) == np.dtype(bool) and not given.colour:
+    if getattr(mask, "dtype", None) == np.dtype(bool) and not given.banded:
         use = _both(given.valid, given.values != 0)
     else:
         values: Any = given.grey() if given.valid is None else np.where(given.valid, given.grey(), 0)
@@ -111,7 +111,7 @@ def require_contrast(images: list[Pixels]) -> None:
 def _in_source_order(mask: Pixels, pixels: Pixels) -> Pixels:
     """Read an unlabelled mask in the axis order of the DataArray it goes with."""
     assert pixels.source is not None
-    if mask.ndim != pixels.ndim or mask.colour:
+    if mask.ndim != pixels.ndim or mask.banded:
         return mask
     stored = [dim for dim in pixels.source.dims if dim in pixels.dims]
     order = [stored.index(dim) for dim in pixels.dims]

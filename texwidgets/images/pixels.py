@@ -19,7 +19,7 @@ class Pixels:
     Attributes
     ----------
     values
-        (y, x) or (z, y, x), then an axis of three if `colour`; native byte order and depth. It may be the
+        (y, x) or (z, y, x), then an axis of bands if `banded`; native byte order and depth. It may be the
         caller's own memory, so never write to it. Invalid pixels hold anything.
     valid
         Booleans of `shape`, or None where every pixel is valid. Both arrays are Dask's if `lazy`.
@@ -31,7 +31,7 @@ class Pixels:
 
     values: Any
     valid: Any = None
-    colour: bool = False
+    banded: bool = False
     name: str = "image"
     source: xr.DataArray | None = None
     source_dims: tuple[Hashable, ...] = ()
@@ -39,7 +39,16 @@ class Pixels:
     @property
     def shape(self) -> tuple[int, ...]:
         """The size along (y, x) or (z, y, x)."""
-        return tuple(self.values.shape[:-1] if self.colour else self.values.shape)
+        return tuple(self.values.shape[:-1] if self.banded else self.values.shape)
+
+    @property
+    def band_count(self) -> int:
+        return int(self.values.shape[-1]) if self.banded else 1
+
+    @property
+    def colour(self) -> bool:
+        """Three bands are read as red, green and blue."""
+        return self.band_count == 3
 
     @property
     def ndim(self) -> int:
@@ -54,10 +63,16 @@ class Pixels:
         return not isinstance(self.values, np.ndarray)
 
     def grey(self) -> Any:
-        """Return the values, or a colour image's luminance. Grey stored as colour keeps its exact values."""
-        if not self.colour:
+        """Return the values, a colour image's luminance, or the mean of any other number of bands.
+
+        Grey stored as colour keeps its exact values.
+        """
+        if not self.banded:
             return self.values
         kind = np.result_type(self.values.dtype, np.float32)
+        if not self.colour:
+            with np.errstate(invalid="ignore", over="ignore"):
+                return self.values.mean(axis=-1, dtype=kind)
         red, green, blue = (self.values[..., i].astype(kind) for i in range(3))
         with np.errstate(invalid="ignore", over="ignore"):  # invalid pixels hold anything
             return green + RED * (red - green) + BLUE * (blue - green)
@@ -73,7 +88,7 @@ class Pixels:
     def __getitem__(self, key: Any) -> "Pixels":
         """Crop, or take a slice of a volume, without copying. The result has no coordinates."""
         return Pixels(
-            self.values[key], None if self.valid is None else self.valid[key], self.colour, self.name
+            self.values[key], None if self.valid is None else self.valid[key], self.banded, self.name
         )
 
     def compute(self) -> "Pixels":

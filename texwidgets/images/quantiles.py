@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .threads import kernel, plain, run_parallel, split
+from ..compute.threads import contiguous, kernel, run_parallel, split
 
 _LEAST = 2**17  # values a thread
 _FEW, _SLOT_BITS = 2**12, 14
@@ -19,7 +19,7 @@ def index_distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     ([0, 1, 0], [1, 0])
     """
     index, found = np.empty(values.size, np.intp), np.empty(min(values.size // 8, _FEW), values.dtype)
-    count = _index(plain(values), np.full(2**_SLOT_BITS, -1, np.int16), found, index)
+    count = _index(contiguous(values), np.full(2**_SLOT_BITS, -1, np.int16), found, index)
     return (index, np.argsort(found[:count])) if count else None
 
 
@@ -31,7 +31,7 @@ def mid_quantiles(values: np.ndarray) -> np.ndarray:
     >>> mid_quantiles(np.array([0.9, 0.1, 0.2, 0.2]))
     array([0.875, 0.125, 0.5  , 0.5  ])
     """
-    values = plain(values)
+    values = contiguous(values)
     size, spans = values.size, split(values.size, least=_LEAST)
     index_bits = 2 ** size.bit_length() - 1
     exact = values.dtype == np.float32 and index_bits < 2**29  # the index displaces only zeros

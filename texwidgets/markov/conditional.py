@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ..images.checks import check_choice, check_integer, refuse
+from ..checks import check_choice, check_integer, refuse
 from ..images.intake import require_plane
 from ..images.pixels import Pixels
 from .neighbourhoods import as_plane

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.tiling import Window, map_tiles
 from ..images.pixels import Pixels
-from ..images.tiling import Window, map_tiles
 from .neighbourhoods import as_plane, reach, site_offsets, whole_sites
 from .parzen import ParzenSum
-from .windows import box_sums, fewest_sites, window_radius
+from .windows import fewest_sites, integer_window_sums, window_radius
 
 _PRODUCTS_A_TILE = 2**34  # some tenths of a second
 
@@ -28,7 +28,7 @@ def map_window_product(parzen: ParzenSum, order: int, pixels: Pixels, window: in
 
     def map_tile(tile: Pixels, _origin: tuple[int, int], core: Window) -> list[np.ndarray]:
         known = ~np.isnan(tile.values)
-        counts = box_sums(known.astype(np.int64), radius)[core]
+        counts = integer_window_sums(known.astype(np.int64), radius)[core]
         sums = np.where(known, tile.values, 0)
         for axis in (0, 1):  # not by running sums, in which one far outlier would swamp all that follow
             sums = correlate1d(sums, np.ones(2 * radius + 1), axis, mode="constant")

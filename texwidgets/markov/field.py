@@ -9,10 +9,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ..images.checks import check_integer, check_positive, refuse
-from ..images.greyscale import GreyScale
+from ..checks import check_integer, check_positive, refuse
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast
 from ..images.pixels import Pixels, bounds
+from ..images.value_scale import ValueScale
 from . import conditional, synthesis
 from .densities import map_log_density, map_window_product
 from .neighbourhoods import as_plane, bandwidth_rule, neighbourhood, reach, site_vectors, whole_sites
@@ -76,7 +76,7 @@ class MarkovField:
         slices = [image[z] for image in images for z in np.ndindex(image.shape[:-2])]
         self._sites = _count_sites(slices, self._order)
         require_contrast(images)
-        self._scale = GreyScale.of(images)
+        self._scale = ValueScale.of(images)
         self._planes = tuple(as_plane(_trimmed(s)) for s in slices if s.valid is None or s.valid.any())
         for plane in self._planes:
             plane.flags.writeable = False
@@ -257,7 +257,7 @@ class MarkovField:
         planes = [values.reshape(shape) for values, shape in zip(flat, shapes, strict=True)]
         field = cls(planes, order=int(dataset.attrs["order"]), bandwidth=float(dataset.attrs["bandwidth"]))
         field._dtype = np.dtype(dataset.attrs["sample_dtype"])
-        field._scale = GreyScale.from_attrs(dataset.attrs)
+        field._scale = ValueScale.from_attrs(dataset.attrs)
         return field
 
     def _settings(self) -> dict[str, Any]:

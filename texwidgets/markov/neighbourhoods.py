@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..images.checks import check_integer, check_positive
+from ..checks import check_integer, check_positive
 from ..images.pixels import Pixels
 
 MAX_ORDER = 400

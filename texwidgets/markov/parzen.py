@@ -13,9 +13,9 @@ import math
 
 import numpy as np
 
-from ..images.threads import fast_kernel, kernel, run_parallel, split
-from .fastexp import fast_exp2
-from .lanes import WIDTH, add, aligned_zeros, largest, load, maximum, multiply, spread, store
+from ..compute.fastexp import fast_exp2
+from ..compute.lanes import WIDTH, add, aligned_zeros, largest, load, maximum, multiply, spread, store
+from ..compute.threads import fast_kernel, kernel, run_parallel, split
 
 TOLERANCE = 1e-4
 """The terms that are passed over add up to less than this part of the sum."""

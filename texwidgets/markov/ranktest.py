@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..images.checks import check_integer
+from ..checks import check_integer
+from ..compute.threads import kernel
+from ..compute.tiling import Window, map_tiles
 from ..images.pixels import Pixels
-from ..images.threads import kernel
-from ..images.tiling import Window, map_tiles
 from .densities import map_log_density
 from .field import MarkovField
-from .windows import box_sums, fewest_sites, window_radius
+from .windows import fewest_sites, integer_window_sums, window_radius
 
 
 def site_densities(field: MarkovField, pixels: Pixels, *, region: np.ndarray | None = None) -> Pixels:
@@ -51,10 +51,12 @@ def rank_test(field: MarkovField, densities: Pixels, *, window: int) -> tuple[An
         known = ~np.isnan(values)
         sites = np.flatnonzero(known)
         excess, groups, sizes = _rank(values, sites[np.argsort(values.take(sites))], reference)
-        counts = box_sums(known.astype(np.int64), radius)
+        counts = integer_window_sums(known.astype(np.int64), radius)
         ties = _window_ties(groups, sizes, radius) if len(sizes) else np.zeros_like(counts)
         counts[~tile.validity()] = 0
-        results = _test(box_sums(excess, radius), counts, ties + reference_ties, len(reference), fewest)
+        results = _test(
+            integer_window_sums(excess, radius), counts, ties + reference_ties, len(reference), fewest
+        )
         return [result[core] for result in results]
 
     probability, score = map_tiles(map_tile, densities, [np.float64] * 2, halo=radius, label="Rank tests")

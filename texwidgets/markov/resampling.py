@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..images.threads import kernel, plain, run_parallel, split
-from .fastexp import fast_exp2
-from .lanes import aligned_zeros
+from ..compute.fastexp import fast_exp2
+from ..compute.lanes import aligned_zeros
+from ..compute.threads import contiguous, kernel, run_parallel, split
 from .parzen import BLOCK, GROUP, dot_products
 
 _NEGLIGIBLE = 16.0  # sites whose weight is this power of two below the nearest one's are passed over
@@ -37,7 +37,7 @@ class SiteSampler:
 
         ``h**2`` is ``least**2`` plus `share` of the squared distance to the nearest site.
         """
-        queries, chances = plain(queries, np.float32), rng.random(len(queries))
+        queries, chances = contiguous(queries, np.float32), rng.random(len(queries))
 
         def draw_part(span: tuple[int, int]) -> np.ndarray:
             part = slice(*span)

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..images.progress import progress
+from ..compute.progress import progress
 from .neighbourhoods import reach, site_offsets, whole_sites
 from .resampling import SiteSampler
 

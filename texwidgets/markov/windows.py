@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..images.checks import check_integer, refuse
-from ..images.threads import kernel
+from ..checks import check_integer, refuse
+from ..compute.threads import kernel
 from .neighbourhoods import reach
 
 MAX_WINDOW = 1001
@@ -28,7 +28,7 @@ def fewest_sites(radius: int, order: int) -> int:
 
 
 @kernel
-def box_sums(values: np.ndarray, radius: int) -> np.ndarray:
+def integer_window_sums(values: np.ndarray, radius: int) -> np.ndarray:
     """Sum integers over the square around each pixel, exactly, at a cost that does not depend on `radius`."""
     height, width = values.shape
     sums = np.empty((height, width), np.int64)

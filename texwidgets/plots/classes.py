@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from .. import twopoint
-from ..images.checks import check_integer
+from ..checks import check_integer
 from ..images.intake import Sample, as_pixel_list, require_plane
 from ..twopoint import TextureClass
 from ..twopoint.geometry import Classes

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from ..images.checks import check_fraction
+from ..checks import check_fraction
 from ..images.intake import Image
 from ..images.pixels import Pixels
 from . import parts

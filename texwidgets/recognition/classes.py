@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 from sklearn.utils.extmath import randomized_svd
 
-from ..images.greyscale import GreyScale
+from ..compute.threads import run_parallel, single_blas
 from ..images.intake import require_contrast
 from ..images.pixels import Pixels, bounds
-from ..images.threads import run_parallel, single_blas
+from ..images.value_scale import ValueScale
 from . import views
 from .describe import MAX_TRAINING_PIECES, PIECE, TURNS, VARIANTS, Describer, Description, View
 from .metric import shrink, whitener
@@ -100,7 +100,7 @@ class SignatureModel:
     """
 
     describer: Describer
-    scale: GreyScale
+    scale: ValueScale
     geometry: _Geometry
     sharpness: float
     laws: np.ndarray
@@ -117,7 +117,7 @@ class SignatureModel:
     ) -> Self:
         images = [pixels for group in groups for pixels in group]
         require_contrast(images)
-        scale = GreyScale.of(images[:1] if ignore_lighting else images)
+        scale = ValueScale.of(images[:1] if ignore_lighting else images)
         side = np.median([min(views.slices(pixels)[0].shape) for pixels in images]) // 2
         signature = Signature.fit(images, order=order, bandwidth=bandwidth, detailed=True)
         describer = Describer(signature, int(np.clip(side, 12, 128)), ignore_lighting)
@@ -173,7 +173,7 @@ class SignatureModel:
         geometry = _Geometry(*(dataset[name].values for name in _Geometry._fields))
         return cls(
             describer,
-            GreyScale.from_attrs(attrs),
+            ValueScale.from_attrs(attrs),
             geometry,
             float(attrs["sharpness"]),
             dataset["laws"].values,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ..images.checks import check_choice, check_fraction, refuse
+from ..checks import check_choice, check_fraction, refuse
 from ..images.intake import Image, as_pixel_list
 from ..images.pixels import Pixels
 from ..twopoint import GoonModel

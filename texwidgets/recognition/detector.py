@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 
-from ..images.greyscale import GreyScale
+from ..compute.tiling import Window, map_tiles
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast
 from ..images.pixels import Pixels
-from ..images.tiling import Window, map_tiles
+from ..images.value_scale import ValueScale
 from . import scores, views
 from .metric import Metric
 from .null import Null
@@ -56,7 +56,7 @@ class TextureDetector:
         self._window = check_window(window)
         images = as_pixel_list(sample)
         require_contrast(images)
-        self._scale = GreyScale.of(images)
+        self._scale = ValueScale.of(images)
         self._signature = Signature.fit(images, order=order, bandwidth=bandwidth)
         self._reference = reference = fit_reference(Spread(Pieces(self._signature, images, self._window)))
         examples = views.spread_out(len(images), MAX_EXAMPLES).tolist() if reference.without else []
@@ -122,7 +122,7 @@ class TextureDetector:
         null = Null(*(float(dataset.attrs[f"null_{field.name}"]) for field in fields(Null)))
         metric = Metric(dataset["mean"].values, dataset["whitener"].values)
         self._reference = Reference(metric, null, dataset["held_out"].values, {})
-        self._signature, self._scale = Signature.from_dataset(dataset), GreyScale.from_attrs(dataset.attrs)
+        self._signature, self._scale = Signature.from_dataset(dataset), ValueScale.from_attrs(dataset.attrs)
         self._window, self._peaks = int(dataset.attrs["window"]), dataset["peaks"].values
         return self
 

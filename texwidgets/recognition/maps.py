@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_choice, check_integer
-from ..images.greyscale import GreyScale
+from ..checks import check_choice, check_integer
 from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast, require_plane
 from ..images.pixels import Pixels
+from ..images.regions import cut_region
+from ..images.value_scale import ValueScale
 from ..markov import MarkovField, rank_test, site_densities, window_densities
 from ..markov.windows import window_radius
 from .detector import calibrated_map, labelled_map
 from .null import behind
 from .reference import Reference, fit_reference
-from .regions import cut_region
 from .samples import Pieces, Spread, check_window
 from .signature import Signature
 
@@ -97,7 +97,7 @@ class MapStages:
         self._samples = [part] if sample is None else as_pixel_list(sample)
         require_contrast(self._samples)
         if self._box is None:
-            self._pixels = GreyScale.of(self._samples).check(self._pixels)
+            self._pixels = ValueScale.of(self._samples).check(self._pixels)
         self._model: MarkovField | Signature
         if method == "paget":
             self._model = MarkovField(self._samples, order=order, bandwidth=bandwidth)

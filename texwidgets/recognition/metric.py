@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..images.threads import fast_kernel, plain, single_blas
-from ..markov.lanes import WIDTH, add, load, multiply, spread, store
+from ..compute.lanes import WIDTH, add, load, multiply, spread, store
+from ..compute.threads import contiguous, fast_kernel, single_blas
 
 
 class Metric(NamedTuple):
@@ -46,7 +46,7 @@ def shrink(
 def whitener(covariance: np.ndarray) -> np.ndarray:
     """Return the lower-triangular W for which ``|W x|`` is the Mahalanobis length of x."""
     try:
-        return plain(_inverse_factor(plain(covariance, np.float32)))
+        return contiguous(_inverse_factor(contiguous(covariance, np.float32)))
     except np.linalg.LinAlgError as error:
         message = "The sample's statistics are degenerate: mask its extreme values, or give a larger one."
         raise ValueError(message) from error

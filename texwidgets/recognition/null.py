@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.threads import contiguous, kernel
+from ..compute.tiling import Window, map_tiles
 from ..images.pixels import Pixels
-from ..images.threads import kernel, plain
-from ..images.tiling import Window, map_tiles
 from . import scores
 from .signature import CELL, box_taps, grid_shift
-from .sites import box_sums
+from .signature.sites import box_sums
 
 DRIFT = 0.3
 """The most that the law follows its surroundings, in log squared distance, given one example."""
@@ -54,7 +54,9 @@ class Null:
             grid = np.pad(tile.values, [(s, 0) for s in shift], constant_values=np.nan)[::CELL, ::CELL]
             grid = np.pad(grid, (0, 1), constant_values=np.nan)
             known = ~np.isnan(grid)
-            flat = plain([np.where(known, grid.clip(max=3 * most), 0).ravel(), known.ravel()], np.float32)
+            flat = contiguous(
+                [np.where(known, grid.clip(max=3 * most), 0).ravel(), known.ravel()], np.float32
+            )
             total, count = box_sums(flat.copy(), *grid.shape, box_taps(side))
             drift = np.where(count > 0, total / np.maximum(count, 1e-6) - _CHANCE, most).clip(0, most)
             share = box_sums(flat[1:], *grid.shape, box_taps(window))[0] / (window / CELL) ** 2
@@ -73,7 +75,7 @@ class Null:
 
 def tail(t: np.ndarray) -> np.ndarray:
     """Return the chance that Student's t with `FREEDOM` degrees exceeds each value, as float32."""
-    return _look_up(plain(t, np.float32).ravel(), _tail_table()).reshape(t.shape)
+    return _look_up(contiguous(t, np.float32).ravel(), _tail_table()).reshape(t.shape)
 
 
 def behind(probability: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..images.threads import run_parallel, single_blas
+from ..compute.threads import run_parallel, single_blas
 from . import scores
 from .metric import Metric
 from .null import DRIFT, Null

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..images.checks import check_integer
+from ..checks import check_integer
+from ..compute.threads import run_parallel, single_blas
 from ..images.pixels import Pixels
-from ..images.threads import run_parallel, single_blas
 from . import views
 from .metric import Metric, shrink, whitener
 from .signature import Signature

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..images.threads import fast_kernel, kernel, plain
-from ..images.tiling import Window
-from ..markov.fastexp import fast_exp
+from ..compute.fastexp import fast_exp
+from ..compute.threads import contiguous, fast_kernel, kernel
+from ..compute.tiling import Window
 from .signature import CELL
 
 SHIFT = 0.37
@@ -67,10 +67,10 @@ def at_pixels(grid: np.ndarray, shift: tuple[int, int], core: Window) -> np.ndar
     """Interpolate a grid of cells at a tile's `core` pixels; the tile starts `shift` pixels into the grid."""
     rows, columns = (np.arange(span.start, span.stop) + s for span, s in zip(core, shift, strict=True))
     known = ~np.isnan(grid)
-    values = _interpolate(plain(np.where(known, grid, 0), np.float32), rows, columns)
+    values = _interpolate(contiguous(np.where(known, grid, 0), np.float32), rows, columns)
     if known.all():
         return values
-    weights = _interpolate(plain(known, np.float32), rows, columns)
+    weights = _interpolate(contiguous(known, np.float32), rows, columns)
     return values / np.where(weights > 0, weights, np.nan)
 
 

@@ -8,20 +8,20 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
-from ..images.checks import check_fraction, refuse
-from ..images.greyscale import GreyScale
+from ..checks import check_fraction, refuse
+from ..compute.threads import contiguous, run_parallel, single_blas
+from ..compute.tiling import Window, map_tiles
 from ..images.intake import Image, as_pixel_list, as_pixels, require_contrast
 from ..images.pixels import Pixels
-from ..images.threads import plain, run_parallel, single_blas
-from ..images.tiling import Window, map_tiles
+from ..images.regions import cut_region, is_slices
+from ..images.value_scale import ValueScale
 from . import scores
 from .metric import Metric
 from .null import tail
 from .reference import Reference, fit_reference
-from .regions import cut_region, is_slices
 from .samples import Pieces, Spread, check_window, small_window
 from .signature import CELL, Cells, Signature, grid_shift
-from .sites import box_sums
+from .signature.sites import box_sums
 
 NONE, INVALID = -1, -2
 MAX_SAMPLES = 127
@@ -140,7 +140,7 @@ def _read_samples(pixels: Pixels, samples: Mapping[Any, Any]) -> tuple[Pixels, l
         from_image |= cut
     everything = [part for group in groups for part in group]
     require_contrast(everything)
-    scale = GreyScale.of(everything)
+    scale = ValueScale.of(everything)
     return pixels if from_image else scale.check(pixels, against="the samples"), groups
 
 
@@ -154,7 +154,7 @@ def _votes(signature: Signature, metrics: list[Metric], cells: Cells, window: in
     weighted = np.vstack([np.minimum(costs - costs.min(axis=0), VOTE) * coverage, coverage])
     places = np.arange(-(window // CELL), window // CELL + 1) * CELL
     taps = np.exp(-((places / (0.4 * window)) ** 2) / 2).astype(np.float32)
-    smooth = box_sums(plain(weighted, np.float32), *cells.shape, taps)
+    smooth = box_sums(contiguous(weighted, np.float32), *cells.shape, taps)
     return (smooth[:-1] / np.where(smooth[-1] > 0, smooth[-1], np.nan)).reshape(-1, *cells.shape)
 
 

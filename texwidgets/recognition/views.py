@@ -6,8 +6,8 @@ import math
 import numpy as np
 from PIL import Image
 
+from ..compute.tiling import tiles
 from ..images.pixels import Pixels, bounds
-from ..images.tiling import tiles
 
 
 def slices(pixels: Pixels) -> list[Pixels]:

@@ -1,5 +1,8 @@
 """Goon and Rolland: two-point PDFs, maximum entropy, the distance between textures, and texture classes."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from .classes import TextureClass, texture_classes
 from .distances import distance, distance_by_range, noise_floor, pdf_pair
 from .frequency import Quantized, quantize
@@ -12,12 +15,13 @@ from .geometry import (
     separability,
     sigma_table,
 )
-from .haralick_features import haralick
 from .laws import DistanceLaw
 from .maxent import NoDensityError, maxent_pdf
 from .model import GoonModel
 from .pdfs import describe_fit, moment_error, one_point_pdf, two_point_pdf
-from .radial import radial_pdf, two_point_correlation
+
+if TYPE_CHECKING:
+    from ..measures.radial import two_point_correlation
 
 __all__ = [
     "DistanceLaw",
@@ -32,7 +36,6 @@ __all__ = [
     "distance_table",
     "embed_classes",
     "error_rate",
-    "haralick",
     "maxent_pdf",
     "moment_error",
     "noise_floor",
@@ -40,10 +43,17 @@ __all__ = [
     "pdf_pair",
     "permitted_region",
     "quantize",
-    "radial_pdf",
     "separability",
     "sigma_table",
     "texture_classes",
     "two_point_correlation",
     "two_point_pdf",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Offer the radial curves here too. They build on this package, so they load on first use."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module("..measures.radial", __name__), name)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.threads import run_parallel, serial
 from ..images.pixels import Pixels
-from ..images.threads import run_parallel, serial
 
 BLOCK = 2**19
 """About how many pixels a tile holds, without its halo."""
@@ -78,7 +78,7 @@ def _sum_chunks(function: BlockFunction, pixels: Pixels, halo: Sequence[int]) ->
     import dask.array
     from dask.array.overlap import ensure_minimum_chunksize, overlap
 
-    ndim, colour, name = pixels.ndim, pixels.colour, pixels.name
+    ndim, banded, name = pixels.ndim, pixels.banded, pixels.name
     chunks = {
         axis: ensure_minimum_chunksize(max(depth, 1), pixels.values.chunks[axis])
         for axis, depth in enumerate(halo)
@@ -88,15 +88,15 @@ def _sum_chunks(function: BlockFunction, pixels: Pixels, halo: Sequence[int]) ->
     arrays = [pixels.values] if pixels.valid is None else [pixels.values, pixels.valid]
 
     def one_chunk(*blocks: np.ndarray, block_id: tuple[int, ...]) -> np.ndarray:
-        valid = None if len(blocks) == 1 else blocks[1][..., 0] if colour else blocks[1]
+        valid = None if len(blocks) == 1 else blocks[1][..., 0] if banded else blocks[1]
         _, core = _surround([spans[axis][block_id[axis]] for axis in range(ndim)], list(depths.values()))
         boxed = np.empty((1,) * blocks[0].ndim, object)
         with serial():
-            boxed[(0,) * boxed.ndim] = function(Pixels(blocks[0], valid, colour, name), core)
+            boxed[(0,) * boxed.ndim] = function(Pixels(blocks[0], valid, banded, name), core)
         return boxed
 
     arrays = [overlap(array.rechunk(chunks), depths, boundary="none") for array in arrays]
-    arrays[1:] = [valid[..., None] if colour else valid for valid in arrays[1:]]
+    arrays[1:] = [valid[..., None] if banded else valid for valid in arrays[1:]]
     ones = (1,) * arrays[0].ndim
     results = dask.array.map_blocks(one_chunk, *arrays, chunks=ones, meta=np.empty((0,) * len(ones), object))
     return dask.array.reduction(results, _sum_boxed, _sum_boxed, dtype=object, keepdims=True).compute().item()

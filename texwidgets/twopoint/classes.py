@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_choice
+from ..checks import check_choice
+from ..compute.threads import run_parallel
 from ..images.intake import Sample, as_pixel_list
 from ..images.pixels import Pixels
-from ..images.threads import run_parallel
 from .comparison import estimate_images, measure_images, require_comparable, shared_settings
 from .distances import distance
 from .estimates import PER_OFFSET, Estimate, is_pdf, mean_estimate

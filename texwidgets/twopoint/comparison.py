@@ -5,15 +5,15 @@ import reprlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..compute.threads import run_parallel
 from ..images.pixels import Pixels
-from ..images.threads import run_parallel
 from .blocks import BLOCK
 from .estimates import Estimate, Settings, Spacing
 from .frequency import Quantized
 from .maxent import NoDensityError, fit_estimate
 from .offsets import MAX_CELLS, Offsets, check_offsets
 from .ranks import grey_range
-from .scales import GreyScale, check_levels, choose_scale, require_spread
+from .scales import Binning, check_levels, choose_scale, require_spread
 
 
 def shared_settings(
@@ -75,7 +75,7 @@ def require_comparable(a: Settings, b: Settings, both: str) -> None:
         require_same("offsets", a.offsets.wanted.tolist(), b.offsets.wanted.tolist(), both)
 
 
-def require_same_scale(a: GreyScale, b: GreyScale, both: str) -> None:
+def require_same_scale(a: Binning, b: Binning, both: str) -> None:
     """Refuse two grey scales that differ; `both` names their owners."""
     require_same("levels", a.levels, b.levels, both)
     require_same("equalize settings", a.equalize, b.equalize, both)

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from ..compute.threads import contiguous, kernel, run_parallel, split
 from ..images.pixels import Pixels
-from ..images.threads import kernel, plain, run_parallel, split
 from .blocks import Core, sum_blocks
 
 Encoder = Callable[[Pixels], np.ndarray]
@@ -51,9 +51,9 @@ def count_pairs(
 
 
 def _count_block(encode: Encoder, size: int, steps: np.ndarray, block: Pixels, core: Core) -> np.ndarray:
-    codes = plain(encode(block), np.uint16)
+    codes = contiguous(encode(block), np.uint16)
     if block.valid is not None:
-        _discard(codes.ravel(), plain(block.valid).ravel(), size)
+        _discard(codes.ravel(), contiguous(block.valid).ravel(), size)
     codes = codes.reshape(-1, *codes.shape[-2:])
     bounds = np.array([(0, 1), *((span.start, span.stop) for span in core)][-3:])
     counts = np.empty((len(steps), size, size), np.int64)

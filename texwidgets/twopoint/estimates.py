@@ -13,7 +13,7 @@ from ..images.equalization import TARGETS
 from ..images.pixels import Pixels
 from .offsets import OFFSET_DIMS, OffsetSet
 from .polynomials import centres
-from .scales import GreyScale, named_scale
+from .scales import Binning, named_scale
 
 GREY_DIMS = ("g1", "g2")
 SPACINGS = ("spacing_x", "spacing_y", "spacing_z")
@@ -60,7 +60,7 @@ class Settings:
     """All that decides how an image becomes a two-point PDF. `moments` is 0 for relative frequencies."""
 
     offsets: OffsetSet
-    scale: GreyScale
+    scale: Binning
     spacing: Spacing
     symmetric: bool
     moments: int
@@ -127,7 +127,7 @@ def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
     return replace(estimates[0], density=density / count, pairs=pairs, noise=noise, spacing=spacing)
 
 
-def setting_coords(scale: GreyScale, moments: int) -> dict[str, Any]:
+def setting_coords(scale: Binning, moments: int) -> dict[str, Any]:
     """Return the scalar coordinates that every PDF carries."""
     return {
         "method": "maxent" if moments else "frequency",
@@ -171,12 +171,12 @@ def setting(pdf: xr.DataArray, key: str, name: str = "pdf") -> Any:
     return values.pop()
 
 
-def scale_of(pdf: xr.DataArray, name: str = "pdf") -> GreyScale:
+def scale_of(pdf: xr.DataArray, name: str = "pdf") -> Binning:
     """Return a PDF's grey scale; that of a reference image comes without its `cdf`."""
     levels, equalize = pdf.sizes[grey_dims(pdf, name)[0]], setting(pdf, "equalize", name)
     if equalize in TARGETS:
         return named_scale(equalize, levels)
-    return GreyScale(levels, equalize, setting(pdf, "grey_low", name), setting(pdf, "grey_high", name))
+    return Binning(levels, equalize, setting(pdf, "grey_low", name), setting(pdf, "grey_high", name))
 
 
 def spacing_of(pdf: xr.DataArray, name: str = "pdf") -> Spacing:
@@ -194,7 +194,7 @@ def spacing_of(pdf: xr.DataArray, name: str = "pdf") -> Spacing:
 
 @functools.lru_cache(maxsize=32)
 def _template(
-    offsets: OffsetSet, scale: GreyScale, spacing: Spacing, symmetric: bool, moments: int
+    offsets: OffsetSet, scale: Binning, spacing: Spacing, symmetric: bool, moments: int
 ) -> xr.DataArray:
     """Build the labels once: making xarray's indexes takes longer than counting a small image."""
     grey = centres(scale.levels)

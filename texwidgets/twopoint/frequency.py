@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_choice
+from ..checks import check_choice
+from ..compute.threads import fast_kernel, run_parallel, split
 from ..images.intake import Image, as_pixels
 from ..images.pixels import Pixels
-from ..images.threads import fast_kernel, run_parallel, split
 from .counts import count_pairs
 from .estimates import Estimate, Spacing, setting_coords
 from .offsets import Offsets, OffsetSet, check_offsets
 from .polynomials import centres
-from .scales import GreyScale, choose_scale, code_image
+from .scales import Binning, choose_scale, code_image
 
 TABLE_CELLS = 2**22
 """The most counts that one pass over an image fills; further offsets take another pass."""
@@ -25,7 +25,7 @@ TABLE_CELLS = 2**22
 class Quantized:
     """An image sorted into grey levels, ready to have any offsets counted. `quantize` makes one."""
 
-    def __init__(self, pixels: Pixels, scale: GreyScale) -> None:
+    def __init__(self, pixels: Pixels, scale: Binning) -> None:
         self.scale = scale
         self.spacing = Spacing.of(pixels)
         self._pixels = pixels

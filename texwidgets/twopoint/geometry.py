@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ..images.checks import check_positive, refuse
+from ..checks import check_positive, refuse
 from .classes import TextureClass
 from .comparison import require_comparable
 

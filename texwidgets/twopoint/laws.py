@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..images.checks import check_fraction, refuse
+from ..checks import check_fraction, refuse
 
 PRINTED_FACTORS = {"uniform": 1.73, "gaussian": 2.32, "exponential": 3.26}
 """The paper's radii at the level 0.99, in units of sigma."""

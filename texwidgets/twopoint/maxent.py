@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_integer
-from ..images.threads import plain, run_parallel, split
+from ..checks import check_integer
+from ..compute.threads import contiguous, run_parallel, split
 from .estimates import Estimate, grey_dims, offset_dims
 from .offsets import OFFSET_DIMS
 from .polynomials import Basis, centres, orthonormal_basis
@@ -137,7 +137,7 @@ def stack_planes(pdf: xr.DataArray) -> tuple[np.ndarray, tuple[Any, ...], tuple[
     """Return a PDF as (plane, g1, g2) or (plane, 1, g), and the dims and shape that planes run through."""
     grey = grey_dims(pdf)
     dims = tuple(sorted((dim for dim in pdf.dims if dim not in grey), key=lambda dim: dim in OFFSET_DIMS))
-    values = plain(pdf.variable.transpose(*dims, *grey).values, float)
+    values = contiguous(pdf.variable.transpose(*dims, *grey).values, float)
     levels = values.shape[-1]
     return values.reshape(-1, levels ** (len(grey) - 1), levels), dims, values.shape[: len(dims)]
 

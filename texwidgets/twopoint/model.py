@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_choice
+from ..checks import check_choice
 from ..images.pixels import Pixels
 from .classes import TextureClass
 from .comparison import estimate_images, measure_images, shared_settings

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..images.checks import refuse
+from ..checks import refuse
 
 Offsets: TypeAlias = int | Sequence[Sequence[int]] | np.ndarray
 Offset: TypeAlias = tuple[int, ...]

@@ -7,7 +7,7 @@ import xarray as xr
 
 from .estimates import GREY_DIMS, PER_OFFSET, Estimate, Spacing
 from .offsets import offset_set
-from .scales import GreyScale
+from .scales import Binning
 
 
 def pack(estimates: Sequence[Estimate], dim: str) -> xr.Dataset:
@@ -44,7 +44,7 @@ def unpack(dataset: xr.Dataset) -> list[Estimate]:
         tuple(dataset[key].values.tolist()) if key in dataset else () for key in ("target_cdf", "spacing")
     )
     low, high = float(attrs["grey_low"]), float(attrs["grey_high"])
-    scale = GreyScale(dataset.sizes["g1"], str(attrs["equalize"]), low, high, cdf)
+    scale = Binning(dataset.sizes["g1"], str(attrs["equalize"]), low, high, cdf)
     offsets = offset_set(tuple(map(tuple, dataset["offsets"].values.tolist())))
     spacing = Spacing(steps, str(attrs["unit"]))
     arrays = [np.array(dataset[key].values) for key in ("density", *PER_OFFSET)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_choice, check_integer
+from ..checks import check_choice, check_integer
 from ..images.intake import Image, as_pixels
 from .estimates import grey_dims, is_pdf, setting
 from .frequency import Quantized

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..images.threads import fast_kernel
+from ..compute.threads import fast_kernel
 
 
 class Basis(NamedTuple):

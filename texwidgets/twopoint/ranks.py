@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from ..compute.threads import contiguous, kernel
 from ..images.intake import require_contrast
 from ..images.pixels import Pixels
-from ..images.threads import kernel, plain
 from .blocks import Core, is_one_block, sum_blocks
 
 LABEL = "Reading grey values"
@@ -60,7 +60,7 @@ def _require_variety(ordered: np.ndarray, pixels: Pixels) -> None:
 def _histogram(pixels: Pixels, quantiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return rising values and the running count of pixels, exact at least around each quantile."""
     dtype = pixels.values.dtype
-    if dtype.itemsize <= 2 and not pixels.colour:
+    if dtype.itemsize <= 2 and not pixels.banded:
         size = 256**dtype.itemsize
         counts = sum_blocks(lambda block, _: tally(block.values, block.valid, size), pixels, label=LABEL)
         if dtype.kind == "i":
@@ -107,8 +107,8 @@ def _bracketed_histogram(pixels: Pixels, quantiles: np.ndarray) -> tuple[np.ndar
 def tally(values: np.ndarray, valid: np.ndarray | None, size: int) -> np.ndarray:
     """Count the valid pixels by the bit pattern of their short integer values, all below `size`."""
     counts = np.zeros(size, np.int64)
-    patterns = plain(values).ravel().view(f"u{values.itemsize}")
-    _tally(patterns, np.empty(0, bool) if valid is None else plain(valid).ravel(), counts)
+    patterns = contiguous(values).ravel().view(f"u{values.itemsize}")
+    _tally(patterns, np.empty(0, bool) if valid is None else contiguous(valid).ravel(), counts)
     return counts
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..images.checks import check_integer, refuse
+from ..checks import check_integer, refuse
+from ..compute.threads import contiguous, kernel
 from ..images.equalization import TARGETS, check_target, target_cdf
 from ..images.pixels import Pixels
-from ..images.threads import kernel, plain
 from .blocks import sum_blocks
 from .ranks import grey_range, rank_cuts, tally
 
@@ -22,7 +22,7 @@ GUESSES = 4096
 
 
 @dataclass(frozen=True)
-class GreyScale:
+class Binning:
     """Equal bins on [0, 1], and what they stand for.
 
     Attributes
@@ -75,7 +75,7 @@ class Coding:
 
     def encode(self, block: Pixels) -> np.ndarray:
         """Return the code of each pixel of a block in memory."""
-        values = plain(block.grey()).ravel()
+        values = contiguous(block.grey()).ravel()
         codes = np.empty(values.size, np.uint16)
         if values.itemsize <= 2:
             _look_up(values.view(f"u{values.itemsize}"), self._table(values.dtype), codes)
@@ -106,7 +106,7 @@ def check_levels(levels: Any) -> int:
     return check_integer("levels", levels, 2, MAX_LEVELS)
 
 
-def choose_scale(images: Sequence[Pixels], levels: int, equalize: Any, value_range: Any) -> GreyScale:
+def choose_scale(images: Sequence[Pixels], levels: int, equalize: Any, value_range: Any) -> Binning:
     """Check the options that set a grey scale, and return one for all of `images`."""
     levels = check_levels(levels)
     if equalize is None or (isinstance(equalize, str) and equalize == "none"):
@@ -119,19 +119,19 @@ def choose_scale(images: Sequence[Pixels], levels: int, equalize: Any, value_ran
     linear = _linear_scale([target], levels, None)
     counts = code_image(target, linear).tally(target)
     cdf = np.concatenate([[0], np.cumsum(counts) / counts.sum()])
-    return GreyScale(
+    return Binning(
         levels, f"reference {zlib.crc32(cdf.astype('<f8').tobytes()):08x}", cdf=tuple(cdf.tolist())
     )
 
 
 @functools.lru_cache(maxsize=32)
-def named_scale(target: str, levels: int) -> GreyScale:
+def named_scale(target: str, levels: int) -> Binning:
     """Return the scale of one of the named targets."""
     assert target in TARGETS
-    return GreyScale(levels, target, cdf=tuple(target_cdf(target, levels).tolist()))
+    return Binning(levels, target, cdf=tuple(target_cdf(target, levels).tolist()))
 
 
-def code_image(pixels: Pixels, scale: GreyScale) -> Coding:
+def code_image(pixels: Pixels, scale: Binning) -> Coding:
     """Work out an image's codes. Without equalisation, values beyond the scale join its end bins."""
     if not scale.cdf:
         bins = np.arange(scale.levels)
@@ -144,7 +144,7 @@ def code_image(pixels: Pixels, scale: GreyScale) -> Coding:
     return Coding(limits, codes, bins, np.diff(cuts) / np.diff(below)[codes])
 
 
-def require_spread(pixels: Pixels, scale: GreyScale, span: tuple[float, float]) -> None:
+def require_spread(pixels: Pixels, scale: Binning, span: tuple[float, float]) -> None:
     """Refuse an image whose least and greatest value, `span`, share a bin."""
     first, last = np.searchsorted(scale.limits, span, side="right")
     if first == last:
@@ -155,13 +155,13 @@ def require_spread(pixels: Pixels, scale: GreyScale, span: tuple[float, float]) 
         )
 
 
-def _linear_scale(images: Sequence[Pixels], levels: int, value_range: Any) -> GreyScale:
+def _linear_scale(images: Sequence[Pixels], levels: int, value_range: Any) -> Binning:
     given = None if value_range is None else _check_range(value_range)
     spans = [grey_range(pixels) for pixels in images]
     low, high = min(span[0] for span in spans), max(span[1] for span in spans)
     if given is None and high > 1 and all(pixels.values.dtype == np.uint8 for pixels in images):
         given = (0.0, 256.0)  # but bytes that hold only 0 and 1 are two phases
-    scale = GreyScale(levels, "none", *(given or (low, high)))
+    scale = Binning(levels, "none", *(given or (low, high)))
     if low < scale.low or high > scale.high:
         remedy = f"the values run from {low:g} to {high:g}; widen it, or clip or mask the pixels outside it"
         raise refuse("value_range", value_range, remedy)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..images.threads import fast_kernel
+from ..compute.threads import fast_kernel
 from .polynomials import Basis, expand, exponentiate, factorize, project, substitute, write_second_moments
 
 TOLERANCE = 1e-9

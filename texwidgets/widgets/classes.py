@@ -6,7 +6,7 @@ import numpy as np
 import traitlets
 import xarray as xr
 
-from ..images.checks import check_choice, check_integer
+from ..checks import check_choice, check_integer
 from ..plots.class_study import ClassSettings, ClassStudy
 from ..plots.classes import image_name
 from ..plots.scene import Scene

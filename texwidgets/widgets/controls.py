@@ -8,7 +8,7 @@ import ipywidgets
 import numpy as np
 import traitlets
 
-from ..images.checks import check_integer, check_positive
+from ..checks import check_integer, check_positive
 
 if TYPE_CHECKING:
     from .explorer import Explorer

@@ -13,7 +13,7 @@ import ipywidgets
 import traitlets
 from matplotlib.figure import Figure
 
-from ..images.progress import listen
+from ..compute.progress import listen
 from ..plots.parts import as_region, blank
 from ..plots.render import Picture, render
 from ..plots.scene import Panel, Region, Scene

@@ -10,7 +10,7 @@ import traitlets
 import xarray as xr
 
 from .. import datasets
-from ..images.checks import check_integer
+from ..checks import check_integer
 from ..images.files import read_image
 from ..images.intake import as_pixels
 from ..images.pixels import Pixels

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import traitlets
 
-from ..images.progress import Listener
+from ..compute.progress import Listener
 
 PATIENCE = 0.3
 """Seconds of work before progress is shown."""

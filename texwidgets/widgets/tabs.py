@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets
 
-from ..images.checks import check_choice
+from ..checks import check_choice
 from ..images.intake import Image
 from .classes import ClassExplorer
 from .controls import close_parts

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_choice, check_integer, check_positive, refuse
+from ..checks import check_choice, check_integer, check_positive, refuse
+from ..compute.threads import kernel, run_parallel
 from ..images.intake import Image, as_pixels
 from ..images.pixels import Pixels
-from ..images.threads import kernel, run_parallel
-from .counts import count_pairs
-from .ranks import grey_range
-from .scales import MAX_LEVELS, Coding
+from ..twopoint.counts import count_pairs
+from ..twopoint.ranks import grey_range
+from ..twopoint.scales import MAX_LEVELS, Coding
 
 AGGREGATES = ("2D_avg", "2D_comb", "2_5D_avg", "2_5D_comb", "3D_avg", "3D_comb")
 _CLOSENESS = ("inv_diff", "inv_diff_norm", "inv_diff_mom", "inv_diff_mom_norm", "inv_var")

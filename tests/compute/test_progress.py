@@ -1,5 +1,5 @@
-from texwidgets.images import progress as module
-from texwidgets.images.progress import listen, progress
+from texwidgets.compute import progress as module
+from texwidgets.compute.progress import listen, progress
 
 
 def work(label, steps=4):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from skimage.feature import graycomatrix, graycoprops
 
 import texwidgets as tw
-from texwidgets.twopoint.haralick_features import AGGREGATES
+from texwidgets.measures.haralick_features import AGGREGATES
 
 GRAVEL = tw.datasets.texture("gravel").values[:60, :80]
 

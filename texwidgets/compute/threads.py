@@ -19,7 +19,7 @@ import numba
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .checks import refuse
+from ..checks import refuse
 from .progress import progress
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ fast_kernel: Callable[[Callable[..., Any]], Any] = numba.njit(
 _local = threading.local()
 
 
-def plain(array: Any, dtype: DTypeLike | None = None) -> np.ndarray:
+def contiguous(array: Any, dtype: DTypeLike | None = None) -> np.ndarray:
     """Return a contiguous, writable array: any other layout would compile a kernel a second time."""
     return np.require(array, dtype, ["C", "W", "A", "E"])
 

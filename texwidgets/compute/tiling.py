@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .pixels import Pixels
+from ..images.pixels import Pixels
 from .threads import run_parallel, serial, thread_count
 
 TILE = 512
@@ -83,7 +83,7 @@ def _map_chunks(
     import dask.array
     from dask.array.overlap import ensure_minimum_chunksize
 
-    ndim, colour, name = pixels.ndim, pixels.colour, pixels.name
+    ndim, banded, name = pixels.ndim, pixels.banded, pixels.name
     depth = {axis: min(halo, pixels.shape[axis]) for axis in (ndim - 2, ndim - 1)}
     chunks = {axis: ensure_minimum_chunksize(d, pixels.values.chunks[axis]) for axis, d in depth.items()}
     depth = {axis: d if len(chunks[axis]) > 1 else 0 for axis, d in depth.items()}
@@ -92,10 +92,10 @@ def _map_chunks(
     values = pixels.values.rechunk(chunks)
     inputs = [values]
     if pixels.valid is not None:
-        inputs.append(pixels.valid.rechunk(values.chunks[:ndim])[(..., None) if colour else ...])
+        inputs.append(pixels.valid.rechunk(values.chunks[:ndim])[(..., None) if banded else ...])
 
     def map_chunk(values: np.ndarray, valid: Any = None, *, block_id: tuple[int, ...]) -> np.ndarray:
-        chunk = Pixels(values, valid[..., 0] if colour and valid is not None else valid, colour, name)
+        chunk = Pixels(values, valid[..., 0] if banded and valid is not None else valid, banded, name)
         spans = [edges[axis][block_id[axis] : block_id[axis] + 2] for axis in depth]
         origin = [max(start - d, 0) for (start, _), d in zip(spans, depth.values(), strict=True)]
         area = [slice(start - o, stop - o) for (start, stop), o in zip(spans, origin, strict=True)]
@@ -117,7 +117,7 @@ def _map_chunks(
         map_chunk,
         *(dask.array.overlap.overlap(array, depth, boundary="none") for array in inputs),
         chunks=values.chunks[:ndim],
-        drop_axis=[ndim] if colour else [],
+        drop_axis=[ndim] if banded else [],
         meta=np.empty((0,) * ndim, record),
     )
     return [mapped[field] for field in record.names or ()]

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy.ndimage import maximum_filter
 
+from texwidgets.compute.tiling import map_tiles, tiles
 from texwidgets.images.intake import as_pixels
-from texwidgets.images.tiling import map_tiles, tiles
 
 HALO = 3
 

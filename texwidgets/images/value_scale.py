@@ -14,7 +14,7 @@ _PROBE, _BLOCK = 256, 16
 
 
 @dataclass(frozen=True)
-class GreyScale:
+class ValueScale:
     """The kind of number that a sample is stored in, and the least and greatest magnitude of its images."""
 
     kind: str
@@ -51,7 +51,7 @@ class GreyScale:
         starts = [sorted({max(n - _PROBE, 0) * i // 2 for i in range(3)}) for n in pixels.shape[-2:]]
         plane = pixels[tuple(n // 2 for n in pixels.shape[:-2])]
         probes = [plane[y : y + _PROBE, x : x + _PROBE] for y in starts[0] for x in starts[1]]
-        parts = [dask.delayed(Pixels)(p.values, p.valid, p.colour, p.name) for p in probes]
+        parts = [dask.delayed(Pixels)(p.values, p.valid, p.banded, p.name) for p in probes]
         verdict = dask.delayed(self._check_parts)(parts, against)
         return replace(pixels, values=pixels.values.map_blocks(_after, verdict, meta=pixels.values._meta))
 
@@ -83,7 +83,7 @@ def _kind(pixels: Pixels) -> str:
 
 def _peak(pixels: Pixels) -> float:
     """Return the greatest magnitude of a valid value."""
-    where: Any = True if pixels.valid is None else pixels.valid[(..., None) if pixels.colour else ...]
+    where: Any = True if pixels.valid is None else pixels.valid[(..., None) if pixels.banded else ...]
     ends = (pick(pixels.values, where=where, initial=0) for pick in (np.min, np.max))
     return max(abs(float(end)) for end in ends)
 

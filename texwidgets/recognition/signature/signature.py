@@ -12,11 +12,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_integer, check_positive, refuse
-from ..images.pixels import Pixels
-from ..images.threads import plain, run_parallel
-from ..markov.lanes import WIDTH
-from ..markov.neighbourhoods import bandwidth_rule, neighbourhood, reach
+from ...checks import check_integer, check_positive, refuse
+from ...compute.lanes import WIDTH
+from ...compute.threads import contiguous, run_parallel
+from ...images.pixels import Pixels
+from ...markov.neighbourhoods import bandwidth_rule, neighbourhood, reach
 from . import sites
 from .landmarks import landmarks, read_offsets
 
@@ -143,7 +143,7 @@ class Signature:
         stride = width * CELL + 2 * pad
         padded = np.full((len(planes), height * CELL + 2 * pad, stride), sites.HOLE)
         for plane, target in zip(planes, padded, strict=True):
-            sites.standardise(plain(plane), target, pad + shift[0], pad + shift[1])
+            sites.standardise(contiguous(plane), target, pad + shift[0], pad + shift[1])
         flat = padded.reshape(len(planes), -1)
         corners = (np.arange(height)[:, None] * stride + np.arange(width)) * CELL + pad * (stride + 1)
         corners = np.resize(corners, -(-corners.size // WIDTH) * WIDTH)

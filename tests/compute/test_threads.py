@@ -7,7 +7,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import texwidgets as tw
-from texwidgets.images.threads import plain, run_parallel, single_blas, split, thread_count
+from texwidgets.compute.threads import contiguous, run_parallel, single_blas, split, thread_count
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (800, 800), np.uint8)
 
@@ -55,8 +55,8 @@ def test_a_bad_thread_count_is_named(monkeypatch):
 
 
 def test_plain_copies_only_what_a_kernel_cannot_take():
-    assert plain(IMAGE) is IMAGE
-    copy = plain(np.broadcast_to(IMAGE.T, IMAGE.shape))
+    assert contiguous(IMAGE) is IMAGE
+    copy = contiguous(np.broadcast_to(IMAGE.T, IMAGE.shape))
     assert copy.flags.c_contiguous and copy.flags.writeable
 
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..images.checks import check_positive, refuse
+from ..checks import check_positive, refuse
 from ..images.intake import Image, as_pixels
-from .estimates import GREY_DIMS, is_pdf, offset_dims, spacing_of
-from .frequency import Quantized
-from .maxent import stack_planes
-from .offsets import OFFSET_DIMS, Offsets, check_offsets
-from .pdfs import two_point_pdf
-from .ranks import grey_range
-from .scales import GreyScale
+from ..twopoint.estimates import GREY_DIMS, is_pdf, offset_dims, spacing_of
+from ..twopoint.frequency import Quantized
+from ..twopoint.maxent import stack_planes
+from ..twopoint.offsets import OFFSET_DIMS, Offsets, check_offsets
+from ..twopoint.pdfs import two_point_pdf
+from ..twopoint.ranks import grey_range
+from ..twopoint.scales import Binning
 
 
 def radial_pdf(pdf: Any, *, bin_width: float | None = None, **options: Any) -> xr.DataArray:
@@ -126,8 +126,8 @@ def two_point_correlation(
         raise ValueError("image has more than two values: threshold it, or name one of them as phase=.")
     if phase is not None and not (isinstance(phase, numbers.Real | np.bool_) and found(grey == phase)):
         raise refuse("phase", phase, f"give a value that the image holds; they run from {low:g} to {high:g}")
-    inside = replace(pixels, values=(grey == (high if phase is None else phase)).view(np.uint8), colour=False)
-    quantized = Quantized(inside, GreyScale(2, "none"))
+    inside = replace(pixels, values=(grey == (high if phase is None else phase)).view(np.uint8), banded=False)
+    quantized = Quantized(inside, Binning(2, "none"))
     if np.ndim(offsets) == 0:
         steps = np.array(quantized.spacing.steps or [1] * pixels.ndim)
         reach = chosen.wanted.max() * steps.min() * (1 + 1e-6)

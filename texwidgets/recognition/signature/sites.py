@@ -6,9 +6,9 @@ NaN survives fast arithmetic. A site counts only if every pixel that it reads is
 
 import numpy as np
 
-from ..images.threads import fast_kernel
-from ..markov.fastexp import fast_exp2
-from ..markov.lanes import WIDTH, add, load, maximum, multiply, spread, store
+from ...compute.fastexp import fast_exp2
+from ...compute.lanes import WIDTH, add, load, maximum, multiply, spread, store
+from ...compute.threads import fast_kernel
 
 HOLE = np.float32(1e12)
 LIMIT = np.float32(1e5)

@@ -8,8 +8,8 @@ import functools
 
 import numpy as np
 
-from ..images.threads import single_blas
-from ..markov.neighbourhoods import neighbourhood
+from ...compute.threads import single_blas
+from ...markov.neighbourhoods import neighbourhood
 
 RING = [(0, 0), (0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, -1), (-1, 1)]
 """A site and its eight nearest, with each neighbour two places before its opposite."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from texwidgets.images.checks import check_choice, check_fraction, check_integer, check_positive
+from texwidgets.checks import check_choice, check_fraction, check_integer, check_positive
 
 
 def test_numpy_scalars_become_python_ones():

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..images.checks import refuse
-from ..images.intake import as_mask, as_pixels
-from ..images.pixels import Pixels, bounds
+from ..checks import refuse
+from .intake import as_mask, as_pixels
+from .pixels import Pixels, bounds
 
 
 def is_slices(region: Any) -> bool:

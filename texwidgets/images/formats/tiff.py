@@ -13,7 +13,7 @@ import tifffile
 import xarray as xr
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
-from ..checks import check_integer
+from ...checks import check_integer
 from .common import Unreadable, check_size, upright, without_false_colour
 from .tiff_coordinates import locate
 
