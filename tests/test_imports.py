@@ -11,6 +11,7 @@ import texwidgets as tw
 ROOT = Path(tw.__file__).parent
 BELOW_PLOTS = {"images", "datasets", "twopoint", "markov", "measures", "recognition"}
 MAY_IMPORT = {
+    "compute": set(),
     "images": set(),
     "datasets": {"images"},
     "twopoint": {"images"},
@@ -40,7 +41,7 @@ def test_imports_point_one_way(part):
     paths = [*ROOT.glob(f"{part}/**/*.py"), *ROOT.glob(f"{part}.py")]
     assert paths
     for path in set(paths) - {ROOT / "twopoint/__init__.py"}:  # which also offers the radial curves
-        assert set(imported_parts(path)) & set(MAY_IMPORT) <= MAY_IMPORT[part] | {part}, path
+        assert set(imported_parts(path)) & set(MAY_IMPORT) <= MAY_IMPORT[part] | {part, "compute"}, path
 
 
 def test_analysis_loads_nothing_that_draws():

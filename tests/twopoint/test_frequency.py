@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from skimage.feature import graycomatrix
 
 import texwidgets as tw
+from texwidgets.compute import tiling
 from texwidgets.compute.progress import listen
 from texwidgets.images.equalization import target_cdf
-from texwidgets.twopoint import blocks, frequency, quantize
+from texwidgets.twopoint import frequency, quantize
 
 GRASS = tw.datasets.texture("grass").values[:90, :131]
 NOISE = np.random.default_rng(0).normal(size=(90, 131))
@@ -123,7 +124,7 @@ def test_tiles_and_chunks_give_the_untiled_result(name, equalize, monkeypatch):
     whole = tw.two_point_pdf(image, **options)
     chunked = xr.DataArray(image).chunk({"dim_0": 3 if name == "volume" else 44, "dim_1": 43})
     xr.testing.assert_identical(tw.two_point_pdf(chunked, **options), whole)
-    monkeypatch.setattr(blocks, "BLOCK", 700)
+    monkeypatch.setattr(tiling, "TILE_PIXELS", 700)
     monkeypatch.setattr(frequency, "TABLE_CELLS", 600)
     xr.testing.assert_identical(tw.two_point_pdf(image, **options), whole)
 
@@ -149,7 +150,7 @@ def test_threads_may_call_at_once():
 
 
 def test_tiles_report_progress(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK", 1000)
+    monkeypatch.setattr(tiling, "TILE_PIXELS", 1000)
     monkeypatch.setenv("TEXWIDGETS_THREADS", "1")
     heard = []
     with listen(lambda label, done: heard.append((label, done))):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..compute.threads import run_parallel
+from ..compute.tiling import TILE_PIXELS
 from ..images.pixels import Pixels
-from .blocks import BLOCK
 from .estimates import Estimate, Settings, Spacing
 from .frequency import Quantized
 from .maxent import NoDensityError, fit_estimate
@@ -101,6 +101,6 @@ def _estimate(pixels: Pixels, settings: Settings) -> Estimate:
 
 def _each(task: Callable[[Pixels], Any], images: Sequence[Pixels]) -> list[Any]:
     """Give each thread an image, unless the images are large enough to keep all threads busy in turn."""
-    if any(pixels.lazy or math.prod(pixels.shape) > 16 * BLOCK for pixels in images):
+    if any(pixels.lazy or math.prod(pixels.shape) > 16 * TILE_PIXELS for pixels in images):
         return [task(pixels) for pixels in images]
     return run_parallel(task, images, label="Estimating PDFs")

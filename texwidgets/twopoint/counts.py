@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from ..compute.threads import contiguous, kernel, run_parallel, split
+from ..compute.tiling import Window, sum_tiles
 from ..images.pixels import Pixels
-from .blocks import Core, sum_blocks
 
 Encoder = Callable[[Pixels], np.ndarray]
 """Turns a block's grey values into a new uint16 array of codes. What it gives invalid pixels is ignored."""
@@ -47,10 +47,12 @@ def count_pairs(
     steps = np.zeros((len(offsets), 3), np.int64)
     steps[:, : pixels.ndim] = offsets
     halo = list(map(min, np.abs(offsets).max(axis=0).tolist()[::-1], pixels.shape))
-    return sum_blocks(partial(_count_block, encode, size, steps), pixels, halo=halo, label=label)
+    return sum_tiles(partial(_count_block, encode, size, steps), pixels, halo=halo, label=label)
 
 
-def _count_block(encode: Encoder, size: int, steps: np.ndarray, block: Pixels, core: Core) -> np.ndarray:
+def _count_block(
+    encode: Encoder, size: int, steps: np.ndarray, block: Pixels, _: object, core: Window
+) -> np.ndarray:
     codes = contiguous(encode(block), np.uint16)
     if block.valid is not None:
         _discard(codes.ravel(), contiguous(block.valid).ravel(), size)

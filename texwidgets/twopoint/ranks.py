@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..compute.threads import contiguous, kernel
+from ..compute.tiling import is_one_tile, sum_tiles
 from ..images.intake import require_contrast
 from ..images.pixels import Pixels
-from .blocks import Core, is_one_block, sum_blocks
 
 LABEL = "Reading grey values"
 STRIDE = 64
@@ -17,11 +17,11 @@ STRIDE = 64
 def grey_range(pixels: Pixels) -> tuple[float, float]:
     """Return the least and greatest valid grey value, which must differ."""
 
-    def extremes(block: Pixels, _: Core) -> list[float]:
+    def extremes(block: Pixels, *_: object) -> list[float]:
         values = block.grey() if block.valid is None else block.valid_grey()
         return [values.min(), values.max()] if values.size else []
 
-    found = np.array(sorted(sum_blocks(extremes, pixels, label=LABEL)))
+    found = np.array(sorted(sum_tiles(extremes, pixels, label=LABEL)))
     _require_variety(found, pixels)
     return float(found[0]), float(found[-1])
 
@@ -62,12 +62,12 @@ def _histogram(pixels: Pixels, quantiles: np.ndarray) -> tuple[np.ndarray, np.nd
     dtype = pixels.values.dtype
     if dtype.itemsize <= 2 and not pixels.banded:
         size = 256**dtype.itemsize
-        counts = sum_blocks(lambda block, _: tally(block.values, block.valid, size), pixels, label=LABEL)
+        counts = sum_tiles(lambda block, *_: tally(block.values, block.valid, size), pixels, label=LABEL)
         if dtype.kind == "i":
             counts = np.roll(counts, counts.size // 2)
         present = np.flatnonzero(counts)
         return present + np.iinfo(dtype).min, np.cumsum(counts[present])
-    if is_one_block(pixels):
+    if is_one_tile(pixels):
         values = np.sort(pixels.valid_grey())
         return values, np.arange(1, values.size + 1)
     return _bracketed_histogram(pixels, quantiles)
@@ -76,11 +76,11 @@ def _histogram(pixels: Pixels, quantiles: np.ndarray) -> tuple[np.ndarray, np.nd
 def _bracketed_histogram(pixels: Pixels, quantiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bracket each quantile from a thinned sample, then count exactly inside the brackets alone."""
 
-    def thin(block: Pixels, _: Core) -> list[tuple[np.ndarray, np.ndarray, int]]:
+    def thin(block: Pixels, *_: object) -> list[tuple[np.ndarray, np.ndarray, int]]:
         values = np.sort(block.valid_grey())
         return [(values[STRIDE - 1 :: STRIDE].copy(), values[[0, -1]], values.size)] if values.size else []
 
-    found = sum_blocks(thin, pixels, label=LABEL)
+    found = sum_tiles(thin, pixels, label=LABEL)
     if not found:
         return np.empty(0), np.empty(0)
     samples, extremes, sizes = zip(*found, strict=True)
@@ -89,7 +89,7 @@ def _bracketed_histogram(pixels: Pixels, quantiles: np.ndarray) -> tuple[np.ndar
     places = _ranks(quantiles, sum(sizes)) // STRIDE + 1
     lows, highs = (sample[np.clip(i, 0, sample.size - 1)] for i in (places - len(found), places))
 
-    def refine(block: Pixels, _: Core) -> list[tuple[np.ndarray, np.ndarray]]:
+    def refine(block: Pixels, *_: object) -> list[tuple[np.ndarray, np.ndarray]]:
         values = np.sort(block.valid_grey())
         keep = np.zeros(values.size + 1, bool)  # a kept value stands for all since the last one kept
         for start, stop in zip(values.searchsorted(lows), values.searchsorted(highs, "right"), strict=True):
@@ -99,7 +99,7 @@ def _bracketed_histogram(pixels: Pixels, quantiles: np.ndarray) -> tuple[np.ndar
         upto = np.flatnonzero(keep)
         return [(values[upto[1:] - 1], np.diff(upto))]
 
-    values, counts = map(np.concatenate, zip(*sum_blocks(refine, pixels, label=LABEL), strict=True))
+    values, counts = map(np.concatenate, zip(*sum_tiles(refine, pixels, label=LABEL), strict=True))
     order = np.argsort(values)
     return values[order], np.cumsum(counts[order])
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..checks import check_integer, refuse
 from ..compute.threads import contiguous, kernel
+from ..compute.tiling import sum_tiles
 from ..images.equalization import TARGETS, check_target, target_cdf
 from ..images.pixels import Pixels
-from .blocks import sum_blocks
 from .ranks import grey_range, rank_cuts, tally
 
 MAX_LEVELS = 1024
@@ -85,8 +85,8 @@ class Coding:
 
     def tally(self, pixels: Pixels) -> np.ndarray:
         """Count an image's valid pixels by code."""
-        return sum_blocks(
-            lambda block, _: tally(self.encode(block), block.valid, self.size),
+        return sum_tiles(
+            lambda block, *_: tally(self.encode(block), block.valid, self.size),
             pixels,
             label="Counting pixels",
         )
