@@ -15,21 +15,21 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..checks import refuse
+from .cache import cached_njit
 from .progress import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-kernel: Callable[[Callable[..., Any]], Any] = numba.njit(nogil=True, cache=True, error_model="numpy")
+kernel = cached_njit(nogil=True, error_model="numpy")
 """Compile a function with exact floating-point rules."""
 
-fast_kernel: Callable[[Callable[..., Any]], Any] = numba.njit(
-    nogil=True, cache=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz", "nnan", "arcp"}
+fast_kernel = cached_njit(
+    nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz", "nnan", "arcp"}
 )
 """Compile a function that never sees NaN, and whose sums may be reordered so that they vectorise."""
 
