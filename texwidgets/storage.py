@@ -3,8 +3,6 @@
 import importlib
 import json
 import os
-import secrets
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +12,13 @@ import numpy as np
 import xarray as xr
 
 from . import __version__
+from .atomic import atomic_write
 
-FORMAT = 1
+FORMAT = 2
 """Goes up whenever an earlier release would misread a new file."""
 
 # The classes that have `to_dataset` and `from_dataset`, all public names of the package.
-_MODELS = ("TextureClass", "MarkovField", "TextureDetector", "TextureClassifier")
+_MODELS = ("TextureClass", "MarkovField", "TextureDetector", "TextureSegmenter", "TextureClassifier")
 _FORMAT, _KIND, _RELEASE, _NAME = (f"texwidgets_{key}" for key in ("format", "kind", "version", "name"))
 _AS_JSON, _ENCODED = "texwidgets_json_attrs", "texwidgets_encoded_attr"
 _DECODED = ("_FillValue", "missing_value", "scale_factor", "add_offset")
@@ -48,22 +47,8 @@ def save(thing: Any, path: str | os.PathLike[str]) -> None:
     [1, 2]
     """
     dataset = _pack(thing)
-    target = Path(path).expanduser().resolve()
-    if target.is_dir():
-        raise IsADirectoryError(f"'{path}' is a folder: give the name of a file, such as 'result.nc'.")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save to '{path}': there is no folder '{target.parent}'.")
-    draft = target.with_name(f".texwidgets-{secrets.token_hex(8)}.tmp")
-    draft.touch(exist_ok=False)
-    try:
+    with atomic_write(path) as draft:
         _write(dataset, draft)
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -140,7 +125,11 @@ def _unpack(stored: xr.Dataset) -> Any:
         (array,) = dataset.data_vars.values()
         array.name = json.loads(attrs[_NAME])
         return array
-    return getattr(importlib.import_module(__package__), attrs[_KIND]).from_dataset(dataset)
+    model = getattr(importlib.import_module(__package__), attrs[_KIND])
+    for version in range(attrs[_FORMAT], FORMAT):
+        if migrate := getattr(model, f"from_format_{version}", None):
+            dataset = migrate(dataset)
+    return model.from_dataset(dataset)
 
 
 def _write(dataset: xr.Dataset, path: Path) -> None:

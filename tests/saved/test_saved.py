@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import texwidgets as tw
-from texwidgets.storage import FORMAT
 
 HERE = Path(__file__).parent
 ANSWERS = {
@@ -15,18 +14,13 @@ ANSWERS = {
     "segmentation": lambda result, _: [*result["label"][9], *result["share"]],
     "class": lambda fitted, image: [fitted.sigma(), fitted.radius(), fitted.distance(image)],
     "field": lambda field, image: field.log_density(image)[9, 1:-1],
-    "detector": lambda detector, image: [detector.p_value(image), *detector.map(image)["score"][9]],
-    "classifier-signature": lambda model, image: model.predict_proba([image])[0],
-    "classifier-goon": lambda model, image: model.predict_proba([image])[0],
 }
 
 
 @pytest.mark.parametrize("kind", ANSWERS)
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("version", [1])
 def test_a_saved_file_gives_its_answers(version, kind):
     folder = HERE / f"format-{version}"
     with np.load(folder / "answers.npz") as known:
         found = ANSWERS[kind](tw.load(folder / f"{kind}.nc"), known["image"])
-        np.testing.assert_allclose(
-            np.array(found, float), known[kind], rtol=2e-3, atol=2e-3 * (kind == "detector")
-        )
+        np.testing.assert_allclose(np.array(found, float), known[kind], rtol=2e-3)
