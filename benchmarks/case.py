@@ -9,6 +9,8 @@ class Case:
     """One piece of work and, where there is one, its peer. Building a case does no timed work.
 
     A call that returns `Seconds` has timed itself, as one that drives a browser or a new process must.
+    A peer is imported inside its call. One that is not a Python package raises
+    ``ModuleNotFoundError(name=...)`` where it is missing. The runner then says so, and times our side alone.
     """
 
     name: str
