@@ -5,12 +5,14 @@ from hypothesis import strategies as st
 from scipy import ndimage, special, stats
 
 from texwidgets.images.intake import as_pixels
+from texwidgets.images.pixels import Pixels
 from texwidgets.markov import neighbourhood
 from texwidgets.recognition import null, scores
 from texwidgets.recognition.metric import Metric, whitener
 from texwidgets.recognition.signature import sites
 from texwidgets.recognition.signature.landmarks import read_offsets
-from texwidgets.recognition.signature.signature import KERNEL_WIDTH, PHASES, SCALES, Signature, box_taps
+from texwidgets.recognition.signature.scales import PHASES, SCALES, box_taps
+from texwidgets.recognition.signature.signature import KERNEL_WIDTH, Signature
 
 
 def naive_sums(plane, signature, index, cell):
@@ -92,3 +94,36 @@ def test_interpolation_reproduces_a_ramp_of_cell_centres():
     centres = np.arange(6) * 4 + 1.5
     found = scores.at_pixels(centres[:, None] + 10 * centres, (1, 2), np.s_[1:20, 0:19])
     np.testing.assert_allclose(found, np.arange(2, 21)[:, None] + 10 * np.arange(2, 21), rtol=1e-6)
+
+
+def named(pixels, **options):
+    signature = Signature.fit([pixels], order=2, bandwidth=None, **options)
+    return dict(zip(signature.names, signature.mean(signature.planes(pixels))[0], strict=True))
+
+
+@pytest.mark.parametrize("detailed", [False, True])
+@pytest.mark.parametrize("bands", [1, 2, 3, 7])
+def test_every_feature_has_a_name_of_its_own(bands, detailed):
+    values = np.random.default_rng(0).random((30, 30, bands))
+    pixels = Pixels(values, banded=True) if bands > 1 else Pixels(values[..., 0])
+    signature = Signature.fit([pixels], order=2, bandwidth=None, detailed=detailed)
+    assert len(named(pixels, detailed=detailed)) == len(signature.names) == len(signature.slack())
+
+
+def test_features_are_what_their_names_say():
+    stripes = np.tile(np.random.default_rng(0).exponential(size=400), (40, 1))
+    features = named(Pixels(stripes))
+    assert features["scale1_step_down"] == pytest.approx(np.log(0.01))
+    steps = np.abs(np.diff(stripes)).mean() / stripes.std()
+    assert features["scale1_step_right"] == pytest.approx(np.log(steps), abs=0.06)
+    assert features["scale1_skewness"] == pytest.approx(stats.skew(stripes[0, 1:-1]), rel=0.02)
+
+
+def test_each_band_is_measured_in_its_own_units():
+    noise = np.random.default_rng(0).normal(size=(200, 200))
+    values = np.dstack([noise, -noise, np.tile(noise[0], (200, 1)), noise.T])
+    features = named(Pixels(values, banded=True))
+    assert features["band_correlation_with_next_0"] == pytest.approx(-1, abs=1e-3)
+    assert features["band_step_2_down"] == pytest.approx(np.log(0.01))
+    assert features["band_step_3_down_left"] == pytest.approx(np.log(2 / np.sqrt(np.pi)), abs=0.04)
+    assert named(Pixels(values * [1, 1e4, 1e-3, 5] + 7, banded=True)) == pytest.approx(features, abs=1e-3)

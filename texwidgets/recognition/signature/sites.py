@@ -17,8 +17,12 @@ LIMIT = np.float32(1e5)
 FAINT = np.float32(0.02)
 """Differences below this are partly noise: they are not blown up to full contrast."""
 
+STEP, ROOT_STEP, SQUARED_STEP, BEND, BEND_SIGN, STEP_SIGN, STEP_TIMES_SUM = range(7)
+"""The statistics of pairs. Each has a row for each of four directions."""
+
 PAIR_ROWS = 7 * 4
 COLOUR_ROWS = 12
+BAND_ROWS = 7
 
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 
@@ -133,20 +137,45 @@ def _add_shares(terms: np.ndarray, weights: np.ndarray, sums: np.ndarray, first:
 def _add_pairs(z: np.ndarray, sums: np.ndarray, first: int) -> None:
     """Add seven statistics of the pairs in each of four directions; all are 0 at an unused site."""
     for direction in range(4):
-        ahead, row = 1 + direction + direction // 2 * 2, first + direction
+        ahead = (1, 2, 5, 6)[direction]  # its place in `landmarks.RING`
+        behind, row = ahead + 2, first + direction
         for i in range(WIDTH):
             step = z[ahead, i] - z[0, i]
-            sums[row, i] += abs(step)
-            sums[row + 4, i] += np.sqrt(abs(step))
-            sums[row + 8, i] += step * step
+            sums[row + 4 * STEP, i] += abs(step)
+            sums[row + 4 * ROOT_STEP, i] += np.sqrt(abs(step))
+            sums[row + 4 * SQUARED_STEP, i] += step * step
         for i in range(WIDTH):
-            bend = z[ahead, i] + z[ahead + 2, i] - TWO * z[0, i]
-            sums[row + 12, i] += abs(bend)
-            sums[row + 16, i] += bend / (abs(bend) + FAINT)
+            bend = z[ahead, i] + z[behind, i] - TWO * z[0, i]
+            sums[row + 4 * BEND, i] += abs(bend)
+            sums[row + 4 * BEND_SIGN, i] += bend / (abs(bend) + FAINT)
         for i in range(WIDTH):
             step = z[ahead, i] - z[0, i]
-            sums[row + 20, i] += step / (abs(step) + FAINT)
-            sums[row + 24, i] += abs(step) * (z[ahead, i] + z[0, i])
+            sums[row + 4 * STEP_SIGN, i] += step / (abs(step) + FAINT)
+            sums[row + 4 * STEP_TIMES_SUM, i] += abs(step) * (z[ahead, i] + z[0, i])
+
+
+@fast_kernel
+def _add_greys(
+    z: np.ndarray, used: np.ndarray, sums: np.ndarray, first_bin: int, bins: int, place: np.ndarray
+) -> None:
+    """Add the soft bins of grey, and in the last four rows its first three powers and the number of sites."""
+    powers, count = len(sums) - 4, len(sums) - 1
+    for i in range(WIDTH):
+        grey = z[0, i]
+        sums[powers, i] += grey
+        sums[powers + 1, i] += grey * grey
+        sums[powers + 2, i] += grey * grey * grey
+        sums[count, i] += used[i]
+        squashed = grey / np.sqrt(np.float32(4) + grey * grey)  # from -1 to 1
+        place[i] = (squashed + ONE) * np.float32((bins - 1) / 2)
+    for b in range(bins):
+        for i in range(WIDTH):
+            sums[first_bin + b, i] += used[i] * max(ONE - abs(place[i] - np.float32(b)), ZERO)
+
+
+def texture_rows(landmarks: int, bins: int, by_contrast: bool) -> int:
+    """Return how many rows `texture_sums` fills."""
+    return landmarks * (1 + by_contrast) + bins + PAIR_ROWS + 4
 
 
 @fast_kernel
@@ -180,16 +209,7 @@ def texture_sums(
                 places[i] = corners[start + i] + sites[site, phases[start + i]]
             _gather(plane, places, offsets, z, used)
             _add_pairs(z, sums, count + bins)
-            for i in range(WIDTH):
-                grey = z[0, i]
-                sums[rows - 4, i] += grey
-                sums[rows - 3, i] += grey * grey
-                sums[rows - 2, i] += grey * grey * grey
-                sums[rows - 1, i] += used[i]
-                work[i] = (grey / np.sqrt(np.float32(4) + grey * grey) + ONE) * np.float32((bins - 1) / 2)
-            for b in range(bins):
-                for i in range(WIDTH):
-                    sums[count + b, i] += used[i] * max(ONE - abs(work[i] - np.float32(b)), ZERO)
+            _add_greys(z, used, sums, count, bins, work)
             _normalise(z, landmarks.shape[1] - 1, faintness)
             _respond(z, landmarks, terms, work)
             for i in range(WIDTH):
@@ -224,6 +244,40 @@ def colour_sums(
                     if c:
                         out[8 + c, i] += abs(planes[c, right] - value) + abs(planes[c, below] - value)
                 out[11, i] += ONE
+    return out
+
+
+@fast_kernel
+def band_sums(
+    planes: np.ndarray, corners: np.ndarray, phases: np.ndarray, sites: np.ndarray, stride: int
+) -> np.ndarray:
+    """Return each cell's sums for every band, and in the last row the number of sites.
+
+    A band's rows are its value, its square, its product with the next band, and its step in four directions.
+    """
+    out = np.zeros((len(planes) * BAND_ROWS + 1, len(corners)), np.float32)
+    one, row = np.uintp(1), np.uintp(stride)
+    for band in range(len(planes)):
+        plane, following = planes[band], planes[(band + 1) % len(planes)]
+        sums = out[band * BAND_ROWS :]
+        for i in range(len(corners)):
+            total = square = product = right = down = down_right = down_left = count = ZERO
+            for site in range(len(sites)):
+                here = np.uintp(corners[i] + sites[site, phases[i]])
+                value, beside = plane[here], plane[here + one]
+                below, after, before = plane[here + row], plane[here + row + one], plane[here + row - one]
+                if max(value, beside, below, after, before) < HOLE:
+                    total += value
+                    square += value * value
+                    product += value * following[here]
+                    right += abs(beside - value)
+                    down += abs(below - value)
+                    down_right += abs(after - value)
+                    down_left += abs(before - value)
+                    count += ONE
+            sums[0, i], sums[1, i], sums[2, i] = total, square, product
+            sums[3, i], sums[4, i], sums[5, i], sums[6, i] = right, down, down_right, down_left
+            out[-1, i] = count  # the same for every band
     return out
 
 
