@@ -34,7 +34,7 @@ HOLED = {
     "masked float chunks": da.ma.masked_array(da.from_array(GREY * 1.0, 4), ~USE),
     "nodata": PLACED.where(USE, 255).assign_attrs(nodata=255),
     "rounded nodata": PLACED.where(USE, -9999.9).astype("f4").assign_attrs(_FillValue=-9999.9),
-    "transparent": np.dstack([GREY] * 3 + [USE * np.uint8(7)]),
+    "transparent": np.dstack([GREY] * 3 + [USE * np.uint8(255)]),
 }
 MASKS = {
     "booleans": USE,
@@ -99,7 +99,7 @@ def test_a_bad_mask_is_refused(mask, message):
 @pytest.mark.parametrize(
     ("dims", "shape", "expected"),
     [
-        ("trc", (5, 6, 3), (5, 6, 3)),
+        ("zrc", (5, 6, 3), (5, 6, 3)),
         ("abc", (5, 6, 7), (5, 6, 7)),
         ("abc", (5, 6, 3), (5, 6)),
         ("yxz", (5, 6, 3), (3, 5, 6)),
@@ -121,7 +121,7 @@ def test_names_tell_channels_from_space(dims, shape, expected):
         (PLACED.to_dataset(name="red"), "pick one variable"),
         (np.zeros((0, 4)), "empty"),
         ([[1, 2], [3]], "rows of different lengths"),
-        ([PLACED, PLACED[1:]], "make no volume"),
+        ([PLACED, PLACED[1:]], "2 separate image"),
         (GREY * 1j, "complex"),
         (da.from_array(GREY)[da.from_array(USE[:, 0])], "compute_chunk_sizes"),
     ],
@@ -131,14 +131,48 @@ def test_what_is_no_image_is_refused(image, message):
         as_pixels(image)
 
 
-def test_slices_in_a_list_keep_their_validity():
-    volume = as_pixels([GREY, HOLED["masked"], HOLED["nodata"]])
-    np.testing.assert_array_equal(volume.valid, [np.ones_like(USE), USE, USE])
+def test_a_list_is_never_stacked():
+    with pytest.raises(ValueError, match=r"numpy\.stack"):
+        as_pixels([GREY, GREY])
 
 
-def test_a_pure_colour_is_not_nodata():
-    image = xr.DataArray([[[9, 0, 0], [0, 0, 0]]], dims=("y", "x", "rgb"), attrs={"nodata": 0})
-    assert as_pixels(image).valid.tolist() == [[True, False]]
+def test_nodata_in_any_band_makes_the_pixel_invalid():
+    image = xr.DataArray([[[9, 0, 7], [1, 2, 3]]], dims=("y", "x", "rgb"), attrs={"nodata": 0})
+    assert as_pixels(image).valid.tolist() == [[False, True]]
+
+
+def test_every_band_is_kept_with_its_name_up_to_the_limit():
+    scene = PLACED.expand_dims(band=list("pqrst"))
+    pixels = as_pixels(scene, bands=True)[1:]
+    assert pixels.values.shape == (5, 8, 5) and pixels.band_names == tuple("pqrst")
+    with pytest.raises(ValueError, match="up to 64"):
+        as_pixels(PLACED.expand_dims(band=65), bands=True)
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_channel_axis_settles_a_bare_array(axis):
+    bands = np.stack([GREY, GREY + 1, GREY + 2, USE * np.uint8(255)], axis)
+    pixels = as_pixels(bands, bands=True, channel_axis=axis)
+    assert pixels.valid is None
+    np.testing.assert_array_equal(pixels.values, np.moveaxis(bands, axis, -1))
+
+
+def test_a_fourth_band_is_alpha_only_where_that_is_plain():
+    four = np.dstack([GREY] * 3 + [GREY * USE])
+    with pytest.raises(ValueError, match="channel_axis=-1"):
+        as_pixels(four, bands=True)
+    image = xr.DataArray(four, dims=("y", "x", "channel"))
+    assert as_pixels(image, bands=True).band_count == 4
+    assert as_pixels(image.assign_coords(channel=["red", "green", "blue", "alpha"])).colour
+
+
+def test_time_is_not_depth():
+    film = PLACED.expand_dims(time=3)
+    with pytest.raises(ValueError, match="not depth"):
+        as_pixels(film)
+    assert as_pixels(film, series=True).is_series
+    assert [p.shape for p in as_pixel_list(film)] == [(6, 8)] * 3
+    assert [p.shape for p in as_pixel_list([film], one_each=True)] == [(3, 6, 8)]
 
 
 def test_a_sample_is_one_image_or_several():

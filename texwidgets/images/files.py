@@ -77,6 +77,16 @@ def is_image_file(path: Path) -> bool:
         return re.match(FORMATS["DICOM"][1], file.read(132), re.DOTALL) is not None
 
 
+def is_one_series(paths: object) -> bool:
+    """Tell whether files are the slices of one DICOM series."""
+    return False
+
+
+def read_stored(path: str | os.PathLike[str]) -> xr.DataArray:
+    """Read a mask or a label image."""
+    return read_image(path)
+
+
 def _read(file: BinaryIO, name: str, page: int | None) -> xr.DataArray:
     kind = _identify(file.read(348), name)
     if page is not None and kind != "TIFF":
@@ -96,6 +106,10 @@ def _read(file: BinaryIO, name: str, page: int | None) -> xr.DataArray:
             f"'{name}' cannot be read as {kind}: it is damaged, or of a kind that is not supported ({cause})."
         ) from error
     native = np.require(image.values, image.dtype.newbyteorder("="), ["C", "W"])
+    if image.sizes.get("channel") in (2, 4):
+        image.coords["channel"] = (
+            ["grey", "alpha"] if image.sizes["channel"] == 2 else ["red", "green", "blue", "alpha"]
+        )
     return image.copy(deep=False, data=native)
 
 

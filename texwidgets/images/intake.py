@@ -1,8 +1,7 @@
 """Turn whatever a user calls an image into `Pixels`. Input is checked here, once."""
 
 import os
-import reprlib
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -10,23 +9,50 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from .axes import ends_in_channels, order_dims
-from .pixels import AXES, Pixels
+from .masks import as_mask
+from .pixels import Pixels
+from .unpack import both, is_dicom_series, is_path, unpack
 
 Image: TypeAlias = "ArrayLike | xr.DataArray | str | os.PathLike[str] | Pixels"
 Sample: TypeAlias = "Image | Iterable[Image]"
 
-NODATA_ATTRS = ("nodata", "_FillValue", "missing_value", "nodatavals")
+MAX_BANDS = 64
 
 
-def as_pixels(image: Image, mask: Any = None, *, name: str = "image", lazy: bool = False) -> Pixels:
-    """Check an image and work out which of its pixels are valid.
+def as_pixels(
+    image: Image,
+    mask: Any = None,
+    *,
+    name: str = "image",
+    lazy: bool = False,
+    bands: bool = False,
+    series: bool = False,
+    channel_axis: int | None = None,
+) -> Pixels:
+    """Check an image and work out which of its pixels are valid. One in memory has at least one.
 
-    A Dask-backed image is loaded unless `lazy`. An image in memory has at least one valid pixel.
+    Parameters
+    ----------
+    mask
+        Any region: slices, a mask, a path to one, or ``(labels, number)``.
+    lazy
+        Leave a Dask-backed image as it is, rather than load it.
+    bands
+        Accept up to `MAX_BANDS` bands, rather than only grey and colour.
+    series
+        Accept a stack along time or wells. The caller must keep its planes apart (`Pixels.is_series`).
+    channel_axis
+        The axis that holds bands, in an array whose dims do not say.
+
+    `Pixels` have been accepted already, so `bands` and `series` do not apply to them.
     """
-    pixels = image if isinstance(image, Pixels) else _unpack(image, name)
+    if isinstance(image, Pixels):
+        pixels = image
+    else:
+        pixels = unpack(image, name, channel_axis)
+        _check_kind(pixels, bands, series)
     if mask is not None:
-        pixels = replace(pixels, valid=_both(pixels.valid, as_mask(mask, pixels)))
+        pixels = replace(pixels, valid=both(pixels.valid, as_mask(mask, pixels)))
     if not lazy:
         pixels = pixels.compute()
     if pixels.valid is not None and not pixels.lazy:
@@ -40,47 +66,49 @@ def as_pixels(image: Image, mask: Any = None, *, name: str = "image", lazy: bool
     return pixels
 
 
-def as_pixel_list(sample: Sample, *, name: str = "sample", lazy: bool = False) -> list[Pixels]:
-    """Check one image or a list of them. A nested list of numbers is one image."""
+def as_pixel_list(
+    sample: Sample,
+    *,
+    name: str = "sample",
+    lazy: bool = False,
+    bands: bool = False,
+    channel_axis: int | None = None,
+    one_each: bool = False,
+) -> list[Pixels]:
+    """Check one image or a list of separate ones. The options are those of `as_pixels`.
+
+    The files of one DICOM series are one volume, and a stack along time or wells is its separate planes.
+    With `one_each`, for items that each have a label, every item gives exactly one `Pixels` instead.
+    """
+    found = []
+    for label, item in list_items(sample, name, join_dicom=not one_each):
+        pixels = as_pixels(item, name=label, lazy=lazy, bands=bands, series=True, channel_axis=channel_axis)
+        found += [pixels] if one_each else separate_planes(pixels)
+    return found
+
+
+def list_items(sample: Sample, name: str, *, join_dicom: bool = True) -> list[tuple[str, Any]]:
+    """Return the name and the item for each of one image or several. A nested list of numbers is one."""
     if isinstance(sample, Mapping) and not isinstance(sample, xr.Dataset):
         raise TypeError(f"{name} is a {type(sample).__name__}: give an image or a list of images.")
-    single = isinstance(sample, str | os.PathLike | Pixels | xr.Dataset) or not isinstance(sample, Iterable)
-    if single or (hasattr(sample, "__array__") and getattr(sample, "dtype", None) != np.dtype(object)):
-        return [as_pixels(sample, name=name, lazy=lazy)]  # type: ignore[arg-type]
+    single = is_path(sample) or isinstance(sample, Pixels | xr.Dataset) or not isinstance(sample, Iterable)
+    if single or (hasattr(sample, "__array__") and _holds_numbers(sample)):
+        return [(name, sample)]
     items: list[Any] = list(sample)  # type: ignore[arg-type]
     if not items:
         raise ValueError(f"{name} is an empty list: give at least one image.")
-    if isinstance(items[0], list | tuple) and np.ndim(items[0]) == 1:
-        return [as_pixels(items, name=name)]
-    return [as_pixels(item, name=f"{name}[{i}]", lazy=lazy) for i, item in enumerate(items)]
+    is_row = isinstance(items[0], list | tuple) and all(map(_is_number, items[0]))
+    if is_row or (join_dicom and len(items) > 1 and is_dicom_series(items)):
+        return [(name, items)]
+    return [(f"{name}[{i}]", item) for i, item in enumerate(items)]
 
 
-def as_mask(mask: Any, pixels: Pixels, *, name: str = "mask") -> Any:
-    """Return booleans of the image's shape: True where the mask is valid and nonzero."""
-    if isinstance(mask, xr.DataArray) and set(pixels.dims) <= set(mask.dims):
-        mask = mask.transpose(*pixels.dims, ...)
-    if mask is None or (np.isscalar(mask) and not isinstance(mask, str)):
-        raise TypeError(f"{name} is {reprlib.repr(mask)}: give an array of shape {pixels.shape}.")
-    given = _unpack(mask, name, spatial_shape=pixels.shape)
-    if pixels.source is not None and given.source is None:
-        given = _in_source_order(given, pixels)
-    if given.shape != pixels.shape:
-        raise ValueError(
-            f"{name} has shape {given.shape} but {pixels.name} has shape {pixels.shape}: "
-            "give one value a pixel."
-        )
-    given = given[_alignment(given, pixels)]
-    given = given if pixels.lazy else given.compute()
-    if getattr(mask, "dtype", None) == np.dtype(bool) and not given.banded:
-        use = _both(given.valid, given.values != 0)
-    else:
-        values: Any = given.grey() if given.valid is None else np.where(given.valid, given.grey(), 0)
-        use = values.map_blocks(_nonzero, name, dtype=bool) if given.lazy else _nonzero(values, name)
-    if not pixels.lazy:
-        return use
-    import dask.array
-
-    return dask.array.asarray(use).rechunk(pixels.values.chunks[: pixels.ndim])
+def separate_planes(pixels: Pixels) -> list[Pixels]:
+    """Return the planes of a stack along time or wells that have a valid pixel, or any other image whole."""
+    if not pixels.is_series:
+        return [pixels]
+    planes = [replace(pixels[i], name=f"{pixels.name}[{i}]") for i in range(pixels.shape[0])]
+    return [as_pixels(p, lazy=True) for p in planes if p.lazy or p.valid is None or p.valid.any()]
 
 
 def require_plane(pixels: Pixels) -> Pixels:
@@ -108,166 +136,26 @@ def require_contrast(images: list[Pixels]) -> None:
     )
 
 
-def _in_source_order(mask: Pixels, pixels: Pixels) -> Pixels:
-    """Read an unlabelled mask in the axis order of the DataArray it goes with."""
-    assert pixels.source is not None
-    if mask.ndim != pixels.ndim or mask.banded:
-        return mask
-    stored = [dim for dim in pixels.source.dims if dim in pixels.dims]
-    order = [stored.index(dim) for dim in pixels.dims]
-    return Pixels(mask.values.transpose(order), None if mask.valid is None else mask.valid.transpose(order))
+def _is_number(item: Any) -> bool:
+    return np.isscalar(item) and not isinstance(item, str)
 
 
-def _alignment(mask: Pixels, pixels: Pixels) -> tuple[slice, ...]:
-    """Return the slices that put a mask on the image's coordinates, where both have some."""
-    if mask.source is None or pixels.source is None:
-        return ()
-    slices = []
-    for own, dim in zip(mask.dims, pixels.dims, strict=True):
-        steps = [1]
-        if own in mask.source.coords and dim in pixels.source.coords:
-            found, wanted = mask.source[own].values, pixels.source[dim].values
-            steps = [step for step in (1, -1) if _same_places(found[::step], wanted)]
-            if not steps:
-                raise ValueError(
-                    f"{mask.name} runs from {found[0]} to {found[-1]} along {own!r}, but {pixels.name} from "
-                    f"{wanted[0]} to {wanted[-1]}: put it on the image's coordinates (reindex_like), or give "
-                    "its .values to match them pixel by pixel."
-                )
-        slices.append(slice(None, None, steps[0]))
-    return tuple(slices)
+def _holds_numbers(array: Any) -> bool:
+    """Tell an image from an array of images or of paths."""
+    return getattr(getattr(array, "dtype", None), "kind", "f") not in "OU"
 
 
-def _same_places(a: np.ndarray, b: np.ndarray) -> bool:
-    """Tell whether two coordinates agree, numbers to within a quarter of a pixel."""
-    if a.size < 2 or not {a.dtype.kind, b.dtype.kind} <= set("iuf"):
-        return a.size < 2 or np.array_equal(a, b)
-    a, b = a.astype(float), b.astype(float)
-    return bool(np.abs(a - b).max() <= np.abs(np.diff(b)).mean() / 4)
-
-
-def _nonzero(values: np.ndarray, name: str) -> np.ndarray:
-    use = values != 0
-    kept = values[use]
-    if kept.size and kept.min() != kept.max():
+def _check_kind(pixels: Pixels, bands: bool, series: bool) -> None:
+    name, count, source = pixels.name, pixels.band_count, pixels.source
+    if count > MAX_BANDS or not (bands or count in (1, 3)):
+        dim = None if source is None else next(d for d in source.dims if d not in pixels.dims)
+        where = "bands" if dim is None else f"values along {dim!r}"
+        picking = "" if dim is None else f", as in {name}.isel({dim}={[0, 1, 2] if bands else 0})"
+        wanted = f"up to {MAX_BANDS} of them" if bands else "one, or three to be red, green and blue"
+        raise ValueError(f"{name} has {count} {where}: pick {wanted}{picking}.")
+    if pixels.is_series and not series:
+        dim = pixels.dims[0]
         raise ValueError(
-            f"{name} has several nonzero values ({reprlib.repr(np.unique(kept).tolist())}): give 0 for "
-            f"pixels to leave out and one other value for pixels to use, such as {name}=(labels == 1)."
+            f"{name} has {pixels.shape[0]} pictures along {dim!r}, which is not depth: pick one, as in "
+            f"{name}.isel({dim}=0). To treat them as a volume all the same, give {name}.rename({dim}='z')."
         )
-    return use
-
-
-def _both(a: Any, b: Any) -> Any:
-    return b if a is None else a & b
-
-
-def _native(data: Any, name: str) -> Any:
-    """Return a NumPy or Dask array of real numbers in a type that kernels take."""
-    if not hasattr(data, "dask"):
-        try:
-            data = np.asarray(data)
-        except ValueError as error:
-            raise ValueError(f"{name} has rows of different lengths: give one rectangular image.") from error
-    elif np.isnan(data.shape).any():
-        raise ValueError(f"{name} has chunks of unknown size: call its compute_chunk_sizes() first.")
-    if data.dtype.kind not in "biuf":
-        shown = reprlib.repr(data.item()) if data.ndim == 0 else f"of type {data.dtype}"
-        raise TypeError(f"{name} is {shown}: give an array of real numbers, a DataArray or a file's path.")
-    if data.dtype.kind == "b":
-        return data.astype(np.uint8)
-    if data.dtype.kind == "f" and data.dtype.itemsize not in (4, 8):
-        return data.astype(np.float32 if data.dtype.itemsize < 4 else np.float64)
-    return data if data.dtype.isnative else data.astype(data.dtype.newbyteorder("="))
-
-
-def _as_array(image: Any, name: str) -> Any:
-    """Read a path, and convert what `numpy.asarray` would get wrong."""
-    if isinstance(image, str | os.PathLike):
-        from .files import read_image
-
-        return read_image(image)
-    if hasattr(image, "getbands") and image.mode.partition(";")[0] not in ("L", "I", "F", "RGB"):
-        return image.convert("RGBA")  # a Pillow image: its raw array may be palette indices or CMYK
-    if isinstance(image, list | tuple) and any(map(_is_image, image)):
-        return _stack([_unpack(item, f"{name}[{i}]").compute() for i, item in enumerate(image)], name)
-    if isinstance(image, xr.Dataset):
-        raise TypeError(
-            f"{name} is a Dataset of {list(image.data_vars)}: pick one variable, as in ds['name']."
-        )
-    return image
-
-
-def _is_image(item: Any) -> bool:
-    """Tell whether an item of a list is an image that may bring a validity of its own."""
-    is_plane = isinstance(item, xr.DataArray | np.ma.MaskedArray) and item.ndim > 1
-    return is_plane or isinstance(item, os.PathLike | str)
-
-
-def _stack(slices: list[Pixels], name: str) -> xr.DataArray:
-    """Make a volume of a list of images, with NaN at their invalid pixels."""
-    shapes = sorted({pixels.shape for pixels in slices})
-    if len(shapes) > 1 or len(shapes[0]) != 2:
-        raise ValueError(f"{name} is a list of shapes {shapes}, which make no volume: give one image.")
-    planes = [p.grey() if p.valid is None else np.where(p.valid, p.grey(), np.nan) for p in slices]
-    return xr.DataArray(np.stack(planes), dims=AXES)
-
-
-def _unpack(image: Any, name: str, *, spatial_shape: tuple[int, ...] = ()) -> Pixels:
-    """Check an image. An unlabelled one of `spatial_shape` is known to have no channels."""
-    image = _as_array(image, name)
-    source = image if isinstance(image, xr.DataArray) else None
-    dims: tuple[Hashable, ...] = ()
-    if source is not None:
-        image, dims, has_channels = order_dims(source, name)
-    values = _native(image, name)
-    if source is None:
-        has_channels = values.shape != spatial_shape and ends_in_channels(values.shape, name)
-    if values.ndim - has_channels not in (2, 3) or values.size == 0:
-        raise ValueError(
-            f"{name} has shape {values.shape}{', which is empty' if values.size == 0 else ''}: "
-            "give an image (y, x), a colour image (y, x, 3) or a volume (z, y, x)."
-        )
-
-    valid: Any = None
-    if np.ma.isMaskedArray(image):
-        valid = ~np.ma.getmaskarray(image)
-    elif np.ma.isMaskedArray(getattr(values, "_meta", None)):
-        import dask.array
-
-        valid, values = ~dask.array.ma.getmaskarray(values), dask.array.ma.getdata(values)
-    if values.dtype.kind == "f":
-        valid = _both(valid, np.isfinite(values))
-    colour = False
-    if has_channels:
-        count = values.shape[-1]
-        if valid is not None:
-            valid = valid.all(axis=-1)
-        if count in (2, 4):
-            valid = _both(valid, values[..., -1] != 0)
-        colour = count >= 3
-        values = values[..., :3] if colour else values[..., 0]
-        if colour and hasattr(values, "dask"):
-            values = values.rechunk({-1: -1})
-    for nodata in _nodata_values(source, name):
-        differs = values != nodata
-        valid = _both(valid, differs.any(axis=-1) if colour else differs)  # pure red is not nodata=0
-    return Pixels(values, valid, colour, name, source, dims)
-
-
-def _nodata_values(source: xr.DataArray | None, name: str) -> set[Any]:
-    found: set[Any] = set()
-    if source is None or source.dtype == bool:  # a comparison inherits its operand's attributes
-        return found
-    for key in NODATA_ATTRS:
-        for value in np.ravel(source.attrs.get(key, [])):
-            try:
-                number = np.nan if value is None else float(value)
-            except (TypeError, ValueError):
-                raise ValueError(
-                    f"{name}.attrs[{key!r}] is {value!r}: give a number, or remove it."
-                ) from None
-            if source.dtype.kind == "f" and abs(number) <= float(np.finfo(source.dtype).max) * (1 + 1e-7):
-                found.add(source.dtype.type(number))  # -9999.9 as the pixels store it
-            elif number.is_integer():
-                found.add(int(value if isinstance(value, np.integer) else number))
-    return found

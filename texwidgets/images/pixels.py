@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from .axes import SERIES_DIMS, named
+from .geometry import Axis, Geometry
+from .units import conversion
+
 AXES = ("z", "y", "x")
 RED, BLUE = 0.2125, 0.0721
 """Weights in luminance; green has the rest (the same as scikit-image's ``rgb2gray``)."""
@@ -26,7 +30,11 @@ class Pixels:
     name
         The argument this came from, for error messages.
     source
-        The DataArray this came from, if any, and in `dims` its names for the axes of `shape`.
+        The DataArray that this is the whole of, if any.
+    geometry
+        Where the pixels lie, if they came from a DataArray. It follows crops, slices and flips.
+    band_names
+        A name for each band, or nothing if the image gave none.
     """
 
     values: Any
@@ -35,6 +43,8 @@ class Pixels:
     name: str = "image"
     source: xr.DataArray | None = None
     source_dims: tuple[Hashable, ...] = ()
+    geometry: Geometry | None = None
+    band_names: tuple[str, ...] = ()
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -56,7 +66,17 @@ class Pixels:
 
     @property
     def dims(self) -> tuple[Hashable, ...]:
-        return self.source_dims or AXES[-self.ndim :]
+        return self.geometry.dims if self.geometry else AXES[-self.ndim :]
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        """Each axis's step, unit and direction, as far as they are known."""
+        return self.geometry.axes if self.geometry else (Axis(),) * self.ndim
+
+    @property
+    def is_series(self) -> bool:
+        """Whether the first of three axes is time or wells. No window or pair may reach along it."""
+        return self.ndim == 3 and bool(named(self.dims[:1], SERIES_DIMS))
 
     @property
     def lazy(self) -> bool:
@@ -86,9 +106,19 @@ class Pixels:
         return self.grey().ravel() if self.valid is None else self.grey()[self.valid]
 
     def __getitem__(self, key: Any) -> "Pixels":
-        """Crop, or take a slice of a volume, without copying. The result has no coordinates."""
+        """Crop, flip, or take a slice of a volume, without copying."""
+        valid = None if self.valid is None else self.valid[key]
+        geometry = self.geometry and self.geometry.crop(key)
         return Pixels(
-            self.values[key], None if self.valid is None else self.valid[key], self.banded, self.name
+            self.values[key], valid, self.banded, self.name, geometry=geometry, band_names=self.band_names
+        )
+
+    def band(self, index: int) -> "Pixels":
+        """Return one band as a grey image."""
+        return (
+            replace(self, values=self.values[..., index], banded=False, band_names=())
+            if self.banded
+            else self
         )
 
     def compute(self) -> "Pixels":
@@ -101,42 +131,39 @@ class Pixels:
         return replace(self, values=values, valid=None if valid is None or valid.all() else valid)
 
     def spacing(self) -> tuple[tuple[float, ...] | None, str]:
-        """Return the step of the coordinates along each axis (None if unknown or uneven), and its unit."""
-        if self.source is None or any(dim not in self.source.coords for dim in self.dims):
-            return None, ""
-        axes = [self.source[dim] for dim in self.dims]
-        if any(axis.dtype.kind not in "iuf" or axis.size < 2 for axis in axes):
-            return None, ""
-        steps = []
-        for axis in axes:
-            positions = axis.values.astype(float)
-            step = (positions[-1] - positions[0]) / (axis.size - 1)
-            rounding = 2 * float(np.spacing(np.abs(axis.values).max())) if axis.dtype.kind == "f" else 0
-            if step == 0 or not np.allclose(np.diff(positions), step, rtol=1e-2, atol=rounding):
+        """Return the step along each axis, all in the unit of x, and that unit.
+
+        It is ``(None, "")`` unless every step is known, even and of one kind. `axes` tells each alone.
+        """
+        unit, steps = self.axes[-1].unit, []
+        for axis in self.axes:
+            factor = conversion(axis.unit, unit)
+            if axis.step is None or factor is None or self.is_series:
                 return None, ""
-            steps.append(abs(float(step)))
-        unit = str(axes[-1].attrs.get("units", ""))
-        only_indices = not unit and all(a.dtype.kind != "f" for a in axes) and set(steps) == {1}
-        return (None, "") if only_indices else (tuple(steps), unit)
+            steps.append(axis.step * factor)
+        return tuple(steps), unit
 
     def label(
-        self, data: Any, name: str | None = None, attrs: Mapping[str, Any] | None = None
+        self,
+        data: Any,
+        name: str | None = None,
+        attrs: Mapping[str, Any] | None = None,
+        *,
+        leading: Mapping[str, Any] | None = None,
     ) -> xr.DataArray:
-        """Give an array of `shape` the image's own dimension names, order, coordinates and CRS."""
-        if self.source is None:
-            return xr.DataArray(data, dims=self.dims, name=name, attrs=attrs)
-        source = self.source
-        coords = {key: c.variable for key, c in source.coords.items() if set(c.dims) <= set(self.dims)}
-        place = {
-            key: source.attrs[key] for key in ("crs", "transform", "grid_mapping") if key in source.attrs
-        }
-        place = {key: np.ravel(v) if key == "transform" else str(v) for key, v in place.items()}
-        result = xr.DataArray(
-            data, dims=self.dims, coords=coords, name=name, attrs={**place, **(attrs or {})}
-        )
-        result = result.transpose(*(dim for dim in source.dims if dim in self.dims))
-        if "grid_mapping" in source.encoding and "grid_mapping" not in place:
-            result.encoding["grid_mapping"] = source.encoding["grid_mapping"]
+        """Give an array of `shape` the image's own dimension names, order, coordinates and CRS.
+
+        `leading` names any dims that come before those, each with its coordinate or None, as in
+        ``{"feature": ["contrast", "entropy"]}``. Axes that were flipped are flipped back.
+        """
+        leading = {dim: None if c is None else np.asarray(c) for dim, c in (leading or {}).items()}
+        if self.geometry:
+            result = self.geometry.label(data, leading)
+        else:
+            coords = {dim: c for dim, c in leading.items() if c is not None}
+            result = xr.DataArray(data, coords, (*leading, *self.dims))
+        result.name = name
+        result.attrs.update(attrs or {})
         return result
 
 

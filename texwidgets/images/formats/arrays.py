@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 import xarray as xr
 
-from ..axes import ends_in_channels
+from ..axes import bare_channel_axis
 from .common import Unreadable, check_room, check_size, labelled
 
 
@@ -22,7 +22,7 @@ def read_npy(file: BinaryIO) -> xr.DataArray:
         )
     check_room(file, file.tell() + math.prod(shape) * dtype.itemsize)
     try:
-        volume = len(shape) > 2 and not ends_in_channels(shape, "its array")
+        volume = len(shape) > 2 and bare_channel_axis(shape, "its array") is None
     except ValueError as doubt:
         raise Unreadable(f"must be loaded with numpy.load, because {doubt}") from None
     file.seek(0)

@@ -42,7 +42,8 @@ def labelled(
 ) -> xr.DataArray:
     """Name the axes of a ([z,] y, x[, channel]) array."""
     dims = ("z", "y", "x", "channel")[0 if volume else 1 :]
-    return with_spacing(xr.DataArray(values, dims=dims[: values.ndim]), spacing or {}, units)
+    image = xr.DataArray(values, dims=dims[: values.ndim])
+    return with_spacing(image, spacing or {}, units)
 
 
 def with_spacing(image: xr.DataArray, spacing: Mapping[str, float], units: str) -> xr.DataArray:

@@ -1,0 +1,159 @@
+"""Read a mask or a label image by its stored values, and lay it on an image."""
+
+import numbers
+import reprlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..checks import refuse
+from .pixels import Pixels
+from .placing import place
+from .unpack import is_dicom_series, is_path, unpack
+
+ZERO_SHOWN = "zero_shown_as"
+"""The attribute of an image whose stored values went through a palette or were inverted: what 0 became."""
+
+
+def as_mask(region: Any, pixels: Pixels, *, name: str = "mask") -> Any:
+    """Return booleans of the image's shape for slices, a mask, a path to one, or ``(labels, number)``.
+
+    A mask is true where it is valid and nonzero. The result is lazy if the image is.
+    """
+    if is_slices(region):
+        use = np.zeros(pixels.shape, bool)
+        use[as_box(region, pixels, name)] = True
+    elif is_one_label(region):
+        use = _one_label(*region, pixels, name)
+    else:
+        given = _stored(region, pixels, name)
+        values = _zero_where_invalid(given, given.grey())
+        if getattr(region, "dtype", None) == np.dtype(bool):
+            use = values != 0
+        else:
+            use = values.map_blocks(_nonzero, name, dtype=bool) if given.lazy else _nonzero(values, name)
+        use = place(use, given, pixels)
+    if not pixels.lazy:
+        return use
+    import dask.array
+
+    return dask.array.asarray(use).rechunk(pixels.values.chunks[: pixels.ndim])
+
+
+def as_labels(labels: Any, pixels: Pixels, *, name: str = "labels") -> np.ndarray:
+    """Return whole numbers of the image's shape, in memory: 0 where the labels are 0, invalid or absent.
+
+    Labels on the image's own invalid pixels are kept. The result may be the caller's own memory.
+    """
+    given = _stored(labels, pixels, name, any_table=True).compute()
+    if given.banded:
+        if (given.values != given.values[..., :1])[given.validity()].any():
+            raise ValueError(
+                f"{name} has {given.band_count} bands that differ, as a colour picture has: give one whole "
+                "number a pixel. An indexed (palette) file is read by its numbers."
+            )
+        given = given.band(0)
+    values = _zero_where_invalid(given, given.values)
+    if values.dtype.kind == "f":
+        wrong = (values != np.floor(values)) | (np.abs(values) >= 2**53)
+        if wrong.any():
+            raise ValueError(
+                f"{name} holds {values[wrong][0]:g}: give whole numbers, with 0 where there is no label. "
+                "Resize label images by their nearest pixel."
+            )
+        values = values.astype(np.int64)
+    if values.dtype.kind == "i" and values.min() < 0:
+        raise ValueError(
+            f"{name} holds {values.min()}: give whole numbers from 1, with 0 where there is no label."
+        )
+    return place(values, given, pixels)
+
+
+def is_slices(region: Any) -> bool:
+    """Tell slices, such as ``np.s_[10:60, 20:70]``, from an image or a mask."""
+    return isinstance(region, slice) or (
+        isinstance(region, tuple | list) and any(isinstance(part, slice) for part in region)
+    )
+
+
+def is_one_label(region: Any) -> bool:
+    """Tell whether this is a label image and one of its numbers, such as ``("organs.nii.gz", 3)``."""
+    is_pair = isinstance(region, tuple) and len(region) == 2
+    return is_pair and isinstance(region[1], numbers.Integral | np.bool_) and not _is_number(region[0])
+
+
+def as_box(region: Any, pixels: Pixels, name: str) -> tuple[slice, ...]:
+    """Return slices in the order of `pixels`, given them in the order that the user's array has."""
+    given = [region] if isinstance(region, slice) else region
+    parts = [slice(p, p + 1 or None) if isinstance(p, int | np.integer) else p for p in given]
+    if len(parts) != pixels.ndim or any(not isinstance(p, slice) or p.step not in (None, 1) for p in parts):
+        raise refuse(name, region, f"give {pixels.ndim} slices without a step, as in np.s_[10:70, 20:80]")
+    geometry = pixels.geometry
+    order = geometry.stored_order if geometry else range(pixels.ndim)
+    flips = geometry.flips if geometry else (slice(None),) * pixels.ndim
+    try:
+        spans = [range(n)[flip][parts[i]] for n, flip, i in zip(pixels.shape, flips, order, strict=True)]
+    except TypeError:
+        raise refuse(name, region, "slices count pixels, in whole numbers") from None
+    if not all(spans):
+        raise refuse(name, region, f"it is empty; choose pixels inside the image's shape {pixels.shape}")
+    return tuple(slice(min(span[0], span[-1]), max(span[0], span[-1]) + 1) for span in spans)
+
+
+def _is_number(item: Any) -> bool:
+    return np.isscalar(item) and not isinstance(item, str)
+
+
+def _stored(mask: Any, pixels: Pixels, name: str, *, any_table: bool = False) -> Pixels:
+    """Unpack a mask or labels as they are stored, whatever colours they are shown in."""
+    if mask is None or _is_number(mask) or (isinstance(mask, tuple) and any(map(_is_number, mask))):
+        remedy = f"give an array of shape {pixels.shape}, a path, or slices such as np.s_[10:70, 20:80]"
+        raise TypeError(f"{name} is {reprlib.repr(mask)}: {remedy}.")
+    if isinstance(mask, Pixels):
+        return replace(mask, name=name)
+    if is_path(mask) or is_dicom_series(mask):
+        from .files import read_stored
+
+        mask = read_stored(mask)
+    elif getattr(mask, "mode", None) in ("P", "1"):
+        mask = np.asarray(mask)
+    if isinstance(mask, xr.DataArray):
+        recoloured = ZERO_SHOWN in mask.attrs and (any_table or mask.attrs[ZERO_SHOWN] != 0)
+        if recoloured and mask.dtype != bool:
+            raise ValueError(
+                f"{name} holds the shades that its file is shown in, not the stored numbers: give the file's "
+                "path, or read it with raw=True."
+            )
+        if set(pixels.dims) <= set(mask.dims):
+            mask = mask.transpose(*pixels.dims, ...)
+    order = pixels.geometry.stored_order if pixels.geometry else range(pixels.ndim)
+    stored_shape = tuple(size for _, size in sorted(zip(order, pixels.shape, strict=True)))
+    given = unpack(mask, name, shape=stored_shape)
+    return given if pixels.lazy else given.compute()
+
+
+def _zero_where_invalid(given: Pixels, values: Any) -> Any:
+    return values if given.valid is None else np.where(given.valid, values, 0)
+
+
+def _one_label(labels: Any, number: int, pixels: Pixels, name: str) -> np.ndarray:
+    found = as_labels(labels, pixels, name=name)
+    use = found == number
+    if not use.any():
+        present = reprlib.repr(np.unique(found).tolist())
+        raise ValueError(f"{name} has no pixel labelled {number} on the image: choose one of {present}.")
+    return use
+
+
+def _nonzero(values: np.ndarray, name: str) -> np.ndarray:
+    use = values != 0
+    kept = values[use]
+    if kept.size and kept.min() != kept.max():
+        found = np.unique(kept).tolist()
+        raise ValueError(
+            f"{name} has several nonzero values ({reprlib.repr(found)}): give 0 for pixels to leave out and "
+            f"one other value for pixels to use, or pick one label, as in {name}=(labels, {found[0]:g})."
+        )
+    return use
