@@ -7,6 +7,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import texwidgets as tw
+from texwidgets.compute import threads
 from texwidgets.compute.threads import contiguous, run_parallel, single_blas, split, thread_count
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (800, 800), np.uint8)
@@ -54,7 +55,15 @@ def test_a_bad_thread_count_is_named(monkeypatch):
         thread_count()
 
 
-def test_plain_copies_only_what_a_kernel_cannot_take():
+@pytest.mark.parametrize(("outer", "nested"), [(3, 64), (64, 3)])
+def test_the_tighter_quota_counts(outer, nested, monkeypatch):
+    pytest.importorskip("dask")
+    monkeypatch.setattr("joblib.cpu_count", lambda: outer)
+    monkeypatch.setattr("dask.system.cpu_count", lambda: nested)
+    assert threads._usable_cores.__wrapped__() == 3
+
+
+def test_contiguous_copies_only_what_a_kernel_cannot_take():
     assert contiguous(IMAGE) is IMAGE
     copy = contiguous(np.broadcast_to(IMAGE.T, IMAGE.shape))
     assert copy.flags.c_contiguous and copy.flags.writeable

@@ -1,4 +1,4 @@
-"""Tell the user about long work: a text bar by default, or whoever is listening (an explorer)."""
+"""Tell the user about long work: a text bar in a terminal or a notebook, or whoever is listening."""
 
 import sys
 import time
@@ -42,7 +42,7 @@ def progress(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
             listener(label, done / total)
         elif bar is not None:
             bar.update(done - bar.n)
-        elif done < total and time.monotonic() - start > PATIENCE:
+        elif done < total and time.monotonic() - start > PATIENCE and _is_watched(sys.stderr):
             from tqdm import tqdm
 
             bar = tqdm(desc=label, total=total, initial=done, leave=False)
@@ -52,6 +52,14 @@ def progress(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
     finally:
         if bar is not None:
             bar.close()
+
+
+def _is_watched(stream: Any) -> bool:
+    """Tell a terminal or a notebook's cell from a log, where each redrawn bar would stay."""
+    notebook = sys.modules.get("ipykernel.iostream")
+    if notebook is not None and isinstance(stream, notebook.OutStream):
+        return True
+    return hasattr(stream, "isatty") and stream.isatty()
 
 
 class _CompileNotice(event.Listener):

@@ -12,7 +12,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,7 +46,7 @@ def thread_count() -> int:
         return 1
     setting = os.environ.get("TEXWIDGETS_THREADS")
     if not setting:
-        return _cpu_quota()
+        return _usable_cores()
     if not setting.isdecimal() or int(setting) < 1:
         raise refuse("TEXWIDGETS_THREADS", setting, "give a whole number of at least 1, or unset it")
     return int(setting)
@@ -144,20 +143,23 @@ def _blas() -> Any:
 
 
 @functools.cache
-def _cpu_quota() -> int:
+def _usable_cores() -> int:
     """Count the cores this process may use; a container on Binder sees many more than it gets."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):
-            quota, period = map(int, " ".join(Path("/sys/fs/cgroup", f).read_text() for f in files).split())
-            if quota > 0:
-                count = min(count, math.ceil(quota / period))
-    return count
+    import joblib
+
+    count = joblib.cpu_count()
+    with suppress(ImportError):
+        import dask.system
+
+        count = min(
+            count, dask.system.cpu_count()
+        )  # which also reads a nested quota, as systemd and Slurm set
+    return int(count)
 
 
 @functools.cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(max(_cpu_quota(), 8), thread_name_prefix="texwidgets")
+    return ThreadPoolExecutor(max(_usable_cores(), 8), thread_name_prefix="texwidgets")
 
 
 if hasattr(os, "register_at_fork"):
