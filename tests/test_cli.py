@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -44,3 +46,15 @@ def test_jupyterlab_keeps_its_token_and_address(tmp_path, monkeypatch, user):
     assert ("--allow-root" in command) == (user == 0)
     assert command[-1] == "--port=8890"
     assert not [word for word in command[4:] if "token" in word or "--ip" in word]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="imitates a console with signals")
+def test_ctrl_c_leaves_jupyterlab_time_to_shut_down():
+    lab = "import os, signal, time; time.sleep(0.2); os.kill(os.getppid(), signal.SIGINT)"
+    lab += "; time.sleep(0.6); exit(7)"
+    launcher = (
+        "import signal, sys; from texwidgets import cli; "
+        "signal.signal(signal.SIGINT, signal.default_int_handler); "
+        f"sys.exit(cli.run_to_its_end([sys.executable, '-c', {lab!r}]))"
+    )
+    assert subprocess.run([sys.executable, "-c", launcher]).returncode == 7

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from . import __version__
@@ -40,6 +41,18 @@ def lab_command(folder: Path, options: Sequence[str] = ()) -> list[str]:
     return [*command, *options]
 
 
+def run_to_its_end(command: Sequence[str]) -> int:
+    """Run a program, and wait for it even through Ctrl-C.
+
+    A console sends Ctrl-C to the program too. ``subprocess.call`` would kill JupyterLab a moment later,
+    before it has shut its kernels down.
+    """
+    process = subprocess.Popen(command)
+    while True:
+        with suppress(KeyboardInterrupt):
+            return process.wait()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     parser = argparse.ArgumentParser(prog="texwidgets", description="Texture analysis, live in JupyterLab.")
@@ -70,7 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = lab_command(folder, options)
     if os.name == "posix":
         os.execv(command[0], command)  # JupyterLab takes this process's place, and so its signals
-    return subprocess.call(command)
+    return run_to_its_end(command)
 
 
 if __name__ == "__main__":
