@@ -15,22 +15,39 @@ from ..checks import check_choice, check_integer, refuse
 MAX_PIXELS = 2**28
 """The most pixels in all the images of one ensemble."""
 
-_SMALLEST_TORUS = 64
+_SMALLEST_TORUS = 64  # over twice a fibre's length, so that none wraps round to meet itself
 
 
 def ensemble(kind: str, *, n: int = 12, size: int = 256, seed: int = 0) -> list[xr.DataArray]:
-    """Return independent realisations of a stationary texture, as uint8 images.
+    """Return independent realisations of a stationary texture.
 
     Parameters
     ----------
-    kind
+    kind : {"granite", "fibrous", "lumpy", "gaussian"}
         "granite": interlocking grains of three minerals. "fibrous": thin fibres, most of them near one
         direction. "lumpy": Gaussian blobs at Poisson positions, the lumpy background of medical imaging.
         "gaussian": a Gaussian field whose correlation at distance r is ``exp(-r**2 / 9)``.
-    n, size
-        The number of images, and the side of each: at most 8192, and 2**28 pixels in all.
-    seed
+    n : int, default 12
+        The number of images. They may hold 2**28 pixels in all.
+    size : int, default 256
+        The side of each, at most 8192.
+    seed : int, default 0
         The same seed gives the same images; a larger `n` adds to them.
+
+    Returns
+    -------
+    list of xarray.DataArray
+        uint8 images, with dims (y, x).
+
+    See Also
+    --------
+    texture : A real photograph.
+    texwidgets.TextureClass : The mean and the spread of an ensemble.
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), Fig. 8. These kinds stand in for its unpublished images.
 
     Examples
     --------
@@ -66,6 +83,9 @@ def _noise(rng: np.random.Generator, size: int, sigma: float = 0) -> np.ndarray:
     return _blur(white, sigma) * (2 * math.sqrt(math.pi) * sigma) if sigma else white
 
 
+# The generators' numbers were chosen by eye, so that each kind spans most of 0 to 255 and is rarely clipped.
+
+
 def _gaussian(rng: np.random.Generator, size: int) -> np.ndarray:
     return 127.5 + 32 * _noise(rng, size, 1.5)
 
@@ -91,7 +111,8 @@ def _fibrous(rng: np.random.Generator, size: int) -> np.ndarray:
     down, across = -np.sin(angles), np.cos(angles)
     fibres = np.zeros(size * size, np.float32)
     for step in range(length):
-        rows, columns = (np.floor(a).astype(np.intp) % size for a in (y + step * down, x + step * across))
+        rows = np.floor(y + step * down).astype(np.intp) % size
+        columns = np.floor(x + step * across).astype(np.intp) % size
         np.add.at(fibres, rows * size + columns, weights.astype(np.float32))
     cover = 1 - np.exp(-_blur(fibres.reshape(size, size), 0.7))
     return 45 + 200 * cover + 4 * _noise(rng, size)

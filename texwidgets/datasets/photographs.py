@@ -1,36 +1,44 @@
 """Real images that scikit-image installs with itself. Nothing is downloaded."""
 
 import functools
-import importlib.util
-from pathlib import Path
 
 import xarray as xr
 
 from ..checks import check_choice
-from ..images.files import read_image
 
-# Each name's file in scikit-image's data folder, and its credit as scikit-image gives it.
+# Each name's function in skimage.data, and its credit as scikit-image gives it.
 _PHOTOGRAPHS = {
-    "grass": ("grass.png", "Grass, by linolafett on DeviantArt; CC0"),
-    "gravel": ("gravel.png", "Gravel, from CC0Textures (Gravel04); CC0"),
-    "brick": ("brick.png", "A brick wall, from CC0Textures (Bricks25); CC0"),
+    "grass": ("grass", "Grass, by linolafett on DeviantArt; CC0"),
+    "gravel": ("gravel", "Gravel, from CC0Textures (Gravel04); CC0"),
+    "brick": ("brick", "A brick wall, from CC0Textures (Bricks25); CC0"),
     "tissue": (
-        "ihc.png",
+        "immunohistochemistry",
         "Colonic glands, stained with DAB and haematoxylin; Center for Microscopy and Molecular Imaging; "
         "no known copyright restrictions",
     ),
-    "retina": ("retina.jpg", "A normal human retina, by Mikael Häggström (2014); CC0"),
+    "retina": ("retina", "A normal human retina, by Mikael Häggström (2014); CC0"),
     "microaneurysms": (
-        "microaneurysms.png",
+        "microaneurysms",
         "Retinal lesions, from the High-Resolution Fundus database (Budai et al., 2013); CC0",
     ),
-    "cell": ("cell.png", "A cell in saline, as a quantitative phase image (Müller et al., 2018); CC0"),
+    "cell": ("cell", "A cell in saline, as a quantitative phase image (Müller et al., 2018); CC0"),
 }
 
 
 def names() -> tuple[str, ...]:
-    """Return the names that `texture` takes: three surfaces, then four medical images.
+    """Return the names of the example images.
 
+    Returns
+    -------
+    tuple of str
+        Three surfaces, then four medical images.
+
+    See Also
+    --------
+    texture : The image of one of these names.
+
+    Examples
+    --------
     >>> names()[:4]
     ('grass', 'gravel', 'brick', 'tissue')
     """
@@ -40,19 +48,50 @@ def names() -> tuple[str, ...]:
 def credit(name: str) -> str:
     """Say what an example image shows, who made it, and on what terms.
 
+    Parameters
+    ----------
+    name : str
+        One of `names`.
+
+    Returns
+    -------
+    str
+        A line to print beside the image.
+
+    See Also
+    --------
+    texture : The image itself.
+
+    Examples
+    --------
     >>> credit("gravel")
     'Gravel, from CC0Textures (Gravel04); CC0; bundled with scikit-image'
     """
-    return f"{_PHOTOGRAPHS[check_choice('name', name, _PHOTOGRAPHS)][1]}; bundled with scikit-image"
+    _, maker = _PHOTOGRAPHS[check_choice("name", name, _PHOTOGRAPHS)]
+    return f"{maker}; bundled with scikit-image"
 
 
 def texture(name: str) -> xr.DataArray:
-    """Return an example image, as uint8, with its `credit` as an attribute.
+    """Return an example photograph.
 
     Parameters
     ----------
-    name
+    name : str
         One of `names`. "tissue" and "retina" are in colour.
+
+    Returns
+    -------
+    xarray.DataArray
+        uint8, with dims (y, x) or (y, x, channel), and its `credit` as an attribute.
+
+    See Also
+    --------
+    ensemble : Many images of one generated texture.
+    mosaic : A scene of several textures, with its true labels.
+
+    References
+    ----------
+    .. [1] S. van der Walt and others, "scikit-image: image processing in Python", PeerJ 2, e453 (2014).
 
     Examples
     --------
@@ -64,8 +103,9 @@ def texture(name: str) -> xr.DataArray:
 
 @functools.cache
 def _read(name: str) -> xr.DataArray:
-    package = importlib.util.find_spec("skimage")  # its folder, without the time that importing it takes
-    if package is None or package.origin is None:
-        raise ImportError("The example images come with scikit-image: pip install scikit-image.")
-    image = read_image(Path(package.origin).parent / "data" / _PHOTOGRAPHS[name][0])
-    return image.rename(name).assign_attrs(credit=credit(name))
+    import skimage.data
+
+    function, _ = _PHOTOGRAPHS[name]
+    values = getattr(skimage.data, function)()
+    dims = ("y", "x", "channel")[: values.ndim]
+    return xr.DataArray(values, dims=dims, name=name, attrs={"credit": credit(name)})
