@@ -24,9 +24,9 @@ $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
-	$(RUN) pip install --editable .
+	$(RUN) pip install --editable ".[all]"
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml | $(VENV)/bin/pip
-	$(RUN) pip install --editable ".[$*]"
+	$(RUN) pip install --editable ".[all,$*]"
 	touch $@ $(VENV)/.installed
