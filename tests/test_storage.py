@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -188,3 +190,65 @@ def test_bad_arguments_are_explained(path):
         tw.save(GRASS, path / "inner.nc")
     with pytest.raises(IsADirectoryError):
         tw.save(GRASS, path.parent)
+
+
+@pytest.mark.parametrize("name", ["map.tif", "MAP.TIFF", "map.png", "map.nii.gz", "map.nrrd", "map.csv"])
+def test_the_suffix_of_another_format_is_refused(name, tmp_path):
+    with pytest.raises(ValueError, match=r"end the name in '\.nc'"):
+        tw.save(GRASS, tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_write_protected_file_is_kept(path):
+    tw.save(GRASS, path)
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="write-protected"):
+        tw.save(GRASS[:2], path)
+    xr.testing.assert_identical(tw.load(path), GRASS)
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and modes")
+def test_a_link_is_written_through_and_a_private_file_stays_private(path):
+    path.touch(0o600)
+    link = path.with_name("link.nc")
+    link.symlink_to(path)
+    tw.save(GRASS, link)
+    assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o600
+    xr.testing.assert_identical(tw.load(path), GRASS)
+
+
+FULL_DISK = """
+import gc, os, resource, signal
+import numpy as np, xarray as xr, texwidgets as tw
+
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+noise = np.random.default_rng(0).random((200, 200))
+result = xr.Dataset({"score": (("y", "x"), noise), "high": (("y", "x"), noise > 0.5)}, {"x": np.arange(200)})
+things = [result, result.chunk(100), tw.MarkovField(noise)]
+for thing in things:
+    tw.save(thing, "result.nc")
+    before = open("result.nc", "rb").read()
+    for room in (0, 1000, 9000, len(before) // 2, len(before) - 1):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))
+        try:
+            tw.save(thing, "result.nc")
+        except OSError as error:
+            assert "nothing was written to 'result.nc'" in str(error), error
+        else:
+            raise AssertionError(f"saved in {room} bytes")
+        gc.collect()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+        assert os.listdir() == ["result.nc"] and open("result.nc", "rb").read() == before
+tw.save(things[1], "result.nc")
+xr.testing.assert_identical(tw.load("result.nc"), result)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on a file's size")
+def test_a_full_disk_raises_and_loses_nothing(tmp_path):
+    pytest.importorskip("dask")
+    run = subprocess.run(
+        [sys.executable, "-B", "-c", FULL_DISK], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (run.returncode, run.stderr) == (0, "")
