@@ -16,6 +16,7 @@ IMAGES = {
     "last bits": 1 + RNG.integers(0, 500, (30, 40)) * 2.0**-52,
     "bytes as floats": RNG.integers(0, 100, (30, 40)) / 255,
     "shared among threads": np.round(RNG.normal(size=(700, 600)), 4) + RNG.integers(0, 3, (700, 600)) * 1e-13,
+    "mostly one value": np.where(RNG.random((400, 400)) < 0.8, 0.0, RNG.normal(size=(400, 400))),
     "int64": 2**62 + RNG.integers(0, 500, (30, 40)),
 }
 

@@ -1,13 +1,12 @@
 """Give an image a chosen histogram, so that only its structure tells it from another."""
 
-import functools
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from ..compute.threads import kernel, run_parallel, split
+from ..compute.threads import run_parallel, split
 from .intake import Image, as_pixels, require_contrast
 from .pixels import Pixels
 from .quantiles import index_distinct, mid_quantiles
@@ -19,7 +18,9 @@ GAUSSIAN = NormalDist(_MEAN, _SIGMA)
 _TAIL = GAUSSIAN.cdf(0)
 
 
-def equalize(image: Image, target: "str | Image" = "gaussian", *, mask: Any = None) -> xr.DataArray:
+def equalize(
+    image: Image, target: "str | Image" = "gaussian", *, mask: Any = None, channel_axis: int | None = None
+) -> xr.DataArray:
     """Map grey values, keeping their order, so that their histogram is the target's.
 
     A value whose pixels hold the quantiles from q0 to q1 goes to the target's quantile (q0 + q1) / 2. Equal
@@ -28,18 +29,30 @@ def equalize(image: Image, target: "str | Image" = "gaussian", *, mask: Any = No
 
     Parameters
     ----------
-    image
-        An array, a DataArray or a path. Colour is seen as luminance. A Dask-backed image is loaded.
-    target
-        "gaussian" (mean 1/2, standard deviation 1/6, truncated to [0, 1]), "uniform" (on [0, 1]), or a
-        reference image, whose grey units the result takes.
-    mask
-        Nonzero means use this pixel.
+    image : array, DataArray or path
+        An image or a volume. Colour is seen as luminance. A Dask-backed image is loaded.
+    target : {"gaussian", "uniform"} or image, default "gaussian"
+        "gaussian" has mean 1/2 and standard deviation 1/6, truncated to [0, 1]. "uniform" is on [0, 1].
+        A reference image gives the result its grey units.
+    mask : region, optional
+        The pixels to use: a mask (nonzero means use), a path to one, slices, or ``(labels, number)``.
+    channel_axis : int, optional
+        The axis that holds colour, in an array whose dims do not say.
 
     Returns
     -------
     xarray.DataArray
         Floats on the image's own coordinates, NaN at invalid pixels.
+
+    See Also
+    --------
+    two_point_pdf : Equalises by itself.
+    one_point_pdf : The histogram.
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999).
 
     Examples
     --------
@@ -47,7 +60,7 @@ def equalize(image: Image, target: "str | Image" = "gaussian", *, mask: Any = No
     array([[0.125, 0.5  ],
            [0.5  , 0.875]])
     """
-    pixels = as_pixels(image, mask)
+    pixels = as_pixels(image, mask, channel_axis=channel_axis)
     require_contrast([pixels])
     goal = check_target(target, "target")
     values = _map_values(pixels.valid_grey(), goal)
@@ -102,27 +115,11 @@ def _to_target(quantiles: np.ndarray, target: str | Pixels) -> np.ndarray:
         ordered = np.sort(target.valid_grey(), kind="stable" if target.values.itemsize < 2 else None)
         return ordered[np.minimum((quantiles * ordered.size).astype(np.intp), ordered.size - 1)].astype(float)
     if target == "gaussian":
-        nodes, spans = _gaussian_nodes(), split(quantiles.size, least=2**17)
-        run_parallel(lambda span: _to_gaussian(quantiles[slice(*span)], nodes), spans)
+        from scipy.special import ndtri
+
+        def convert(span: tuple[int, int]) -> None:
+            part = quantiles[slice(*span)]
+            part[:] = _MEAN + _SIGMA * ndtri(_TAIL + (1 - 2 * _TAIL) * part)
+
+        run_parallel(convert, split(quantiles.size, least=2**15, most=2**15))  # parts that stay in the cache
     return quantiles
-
-
-@functools.cache
-def _gaussian_nodes() -> np.ndarray:
-    """Return rows of the standard score at evenly spaced quantiles of the target, and its slope there."""
-    unit, steps = NormalDist(), 2**14
-    scores = np.array([unit.inv_cdf(p) for p in np.linspace(_TAIL, 1 - _TAIL, steps + 1).tolist()])
-    slopes = (1 - 2 * _TAIL) / steps * np.sqrt(2 * np.pi) * np.exp(scores**2 / 2)
-    return np.column_stack([scores, slopes])
-
-
-@kernel
-def _to_gaussian(quantiles: np.ndarray, nodes: np.ndarray) -> None:
-    """Expand the normal quantile function about the nearest node; the error is near 1e-12 at most."""
-    for i in range(quantiles.size):
-        place = quantiles[i] * (len(nodes) - 1)
-        node = np.uint32(place + 0.5)
-        z, t = nodes[node, 0], (place - node) * nodes[node, 1]
-        s = z * z
-        rest = (1 + 2 * s) + t * (z * (1.75 + 1.5 * s) + t * (0.35 + s * (2.3 + 1.2 * s)))
-        quantiles[i] = _MEAN + _SIGMA * (z + t * (1 + t * (z / 2 + t * (1 / 6) * rest)))

@@ -1,11 +1,14 @@
 """Each value's exact quantile among all the values: the share below it, and half the share equal to it."""
 
+import itertools
+
 import numpy as np
 
 from ..compute.threads import contiguous, kernel, run_parallel, split
 
-_LEAST = 2**17  # values a thread
-_FEW, _SLOT_BITS = 2**12, 14
+_LEAST = 2**15  # values a thread: fewer are sorted sooner than a thread wakes
+_MOST_PARTS = 8  # each part reads all the values, so more threads gain little
+_FEW, _SLOT_BITS = 2**12, 14  # a hash table that is at most a quarter full, and fits the fastest cache
 _SCATTER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, whose multiples spread evenly
 
 
@@ -32,32 +35,31 @@ def mid_quantiles(values: np.ndarray) -> np.ndarray:
     array([0.875, 0.125, 0.5  , 0.5  ])
     """
     values = contiguous(values)
-    size, spans = values.size, split(values.size, least=_LEAST)
-    index_bits = 2 ** size.bit_length() - 1
-    exact = values.dtype == np.float32 and index_bits < 2**29  # the index displaces only zeros
-    keys, result, mixed = np.empty(size, np.int64), np.empty(size), np.zeros(size, bool)
-    run_parallel(lambda span: _write_keys(values, *span, index_bits, keys), spans)
-    _sort(keys, spans)
-    run_parallel(lambda span: _write_quantiles(values, keys, *span, index_bits, exact, result, mixed), spans)
-    if mixed.any():  # values that differ only in the bits that their index displaced
-        ranks = np.flatnonzero(mixed)
-        places = keys[ranks] & index_bits
-        _, which, counts = np.unique(values[places], return_inverse=True, return_counts=True)
-        result[places] = ((ranks[np.cumsum(counts) - counts] + counts / 2) / size)[which]
+    index_bits = 2 ** values.size.bit_length() - 1
+    result = np.empty(values.size)
+
+    def rank_between(limits: tuple[float, float]) -> None:
+        keys, below, bits_lost = _keys_between(values, *limits, index_bits)
+        keys.sort()
+        exact = not bits_lost and values.dtype.kind == "f"
+        ranks = _write_quantiles(values, keys, below, index_bits, exact, result).nonzero()[0]
+        if ranks.size:  # of values that differ only in the bits that their index displaced
+            places = keys[ranks] & index_bits
+            _, which, counts = np.unique(values[places], return_inverse=True, return_counts=True)
+            starts = below + ranks[np.cumsum(counts) - counts]
+            result[places] = ((starts + counts / 2) / values.size)[which]
+
+    run_parallel(rank_between, itertools.pairwise(_equal_shares(values)))
     return result
 
 
-def _sort(keys: np.ndarray, spans: list[tuple[int, int]]) -> None:
-    """Sort in place: give each span its own keys by halving, then sort the spans on the pool."""
-
-    def halve(group: list[tuple[int, int]]) -> None:
-        if middle := len(group) // 2:
-            keys[group[0][0] : group[-1][1]].partition(group[middle][0] - group[0][0])
-            halve(group[:middle])
-            halve(group[middle:])
-
-    halve(spans)
-    run_parallel(lambda span: keys[slice(*span)].sort(), spans)
+def _equal_shares(values: np.ndarray) -> list[float]:
+    """Return limits that give each thread about as many of the values."""
+    parts = min(len(split(values.size, least=_LEAST)), _MOST_PARTS)
+    if parts == 1:
+        return [-np.inf, np.inf]
+    sample = np.sort(values[:: values.size // 1024 | 1])
+    return [-np.inf, *(float(sample[sample.size * i // parts]) for i in range(1, parts)), np.inf]
 
 
 @kernel
@@ -79,35 +81,44 @@ def _index(values: np.ndarray, slots: np.ndarray, found: np.ndarray, index: np.n
 
 
 @kernel
-def _write_keys(values: np.ndarray, start: int, stop: int, index_bits: int, keys: np.ndarray) -> None:
-    """Join each value's leading bits to its index, so that a sort does the work of a far slower argsort."""
-    for i in range(np.uintp(start), np.uintp(stop)):
-        bits = np.float64(values[i] + 0.0).view(np.int64)  # adding turns -0.0 into 0.0
+def _keys_between(
+    values: np.ndarray, low: float, high: float, index_bits: int
+) -> tuple[np.ndarray, int, bool]:
+    """Return a key for each value from `low` up to `high`, how many lie below, and whether a key lost bits.
+
+    A key joins a value's leading bits to its index, so that a sort does the work of a far slower argsort.
+    """
+    below = upto = 0
+    for i in range(values.size):
+        below += np.float64(values[i]) < low
+        upto += np.float64(values[i]) < high
+    keys = np.empty(upto - below + 1, np.int64)
+    count = used_bits = 0
+    for i in range(values.size):
+        value = np.float64(values[i]) + 0.0  # adding turns -0.0 into 0.0
+        bits = np.float64(value).view(np.int64)
+        used_bits |= bits
         bits ^= (bits >> 63) & (2**63 - 1)  # negative floats' bits run backwards
-        keys[i] = (bits & ~index_bits) | np.int64(i)
+        keys[np.uintp(count)] = (bits & ~index_bits) | i  # written over if unwanted: a branch would be slower
+        count += (low <= value) & (value < high)
+    return keys[:count], below, used_bits & index_bits != 0
 
 
 @kernel
 def _write_quantiles(
-    values: np.ndarray,
-    keys: np.ndarray,
-    start: int,
-    stop: int,
-    index_bits: int,
-    exact: bool,
-    result: np.ndarray,
-    mixed: np.ndarray,
-) -> None:
-    """Go through the runs of equal leading bits that start in a span; mark as `mixed` any that is no tie."""
-    size = len(keys)
-    while 0 < start < stop and keys[start] | index_bits == keys[start - 1] | index_bits:
-        start += 1
-    while start < stop:
+    values: np.ndarray, keys: np.ndarray, below: int, index_bits: int, exact: bool, result: np.ndarray
+) -> np.ndarray:
+    """Give each run of sorted keys with equal leading bits its quantile. Mark the runs that are no ties."""
+    mixed = np.empty(len(keys), np.bool_)
+    start = 0
+    while start < len(keys):
         end, first, differs = start + 1, keys[start] & index_bits, False
-        while end < size and keys[end] | index_bits == keys[start] | index_bits:
+        while end < len(keys) and keys[end] | index_bits == keys[start] | index_bits:
             differs |= not exact and values[keys[end] & index_bits] != values[first]
             end += 1
-        quantile = (start + end) / 2 / size
+        quantile = (below + (start + end) / 2) / len(values)
         for rank in range(start, end):
-            result[keys[rank] & index_bits], mixed[rank] = quantile, differs
+            result[np.uintp(keys[rank] & index_bits)] = quantile
+            mixed[rank] = differs
         start = end
+    return mixed
