@@ -1,0 +1,214 @@
+"""What the segmenter sees around a pixel: features on grids of 1 to 32 pixels a cell.
+
+Each feature lives on the coarsest grid that can carry it, so wide windows cost almost nothing.
+
+Saved models hold a weight for each feature, in this order. A change here needs a new file format.
+"""
+
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...compute.threads import contiguous
+from ...images.pixels import Pixels
+from ..signature import CELL, Signature, box_taps
+from .pyramid import blur, halve, local_shape, means
+
+STEPS = (1, 2, 4, 8, 16, 32)
+"""The side of a cell on each grid. A feature's window is about three cells wide."""
+
+TEXTURE_STEPS = (4, 8, 16)
+"""The grids that hold the signature, in windows of about 8, 20 and 48 pixels."""
+
+LAST_POOLED = 8
+"""Slopes and curvatures up to this grid are pooled on the coarser ones, as measures of texture."""
+
+EXTREME = 30
+"""Values further from the centre, in standard deviations, are drawn in: a hot pixel stays a local matter."""
+
+FAINT = 0.01
+"""Added to a slope or a curvature before its log, in standard deviations: less than this is noise."""
+
+ENOUGH_COVERAGE = 0.3
+"""A window with less of its area usable is noisy, and is drawn towards the mean. A corner's has about 0.1."""
+
+THICKEST = 17
+"""The most that a window reaches across slices, in pixels and in slices. It bounds a tile's memory."""
+
+SORTED_PAIRS = ("step", "step_evenness", "step_peakedness", "bend", "bend_sign")
+"""The signature's pair statistics that stay the same in a half turn."""
+
+
+class Block(NamedTuple):
+    """Features of one kind on one grid.
+
+    Attributes
+    ----------
+    values
+        (feature, y, x).
+    trust
+        (y, x): from 0, where the features are unknown and count as their mean, to 1. None means 1.
+    """
+
+    kind: str
+    step: int
+    values: np.ndarray
+    trust: np.ndarray | None = None
+
+
+class Plane(NamedTuple):
+    """The features of a 2-D tile, on grids that start `shift` pixels before it.
+
+    Attributes
+    ----------
+    validity
+        For each step, (y, x): the valid share of each cell's window.
+    """
+
+    blocks: list[Block]
+    validity: dict[int, np.ndarray]
+    shift: tuple[int, int]
+
+    def layout(self) -> list[tuple[str, int]]:
+        return [(block.kind, block.step) for block in self.blocks for _ in range(len(block.values))]
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """How to describe a tile: by a signature, and on the grids from `finest` to `coarsest`."""
+
+    signature: Signature
+    finest: int = STEPS[0]
+    coarsest: int = STEPS[-1]
+
+    @property
+    def steps(self) -> tuple[int, ...]:
+        return tuple(step for step in STEPS if self.finest <= step <= self.coarsest)
+
+    @property
+    def halo(self) -> int:
+        """How far away a pixel can change a feature that is interpolated at another."""
+        widest_texture = min(self.coarsest, TEXTURE_STEPS[-1])
+        # Halving reaches 1.5 cells, blurring 1, and doubling 1.5; pooled slopes add 2 of their own cells.
+        pooled = 4 * self.coarsest + 2 * min(LAST_POOLED, self.coarsest // 2)
+        return max(pooled, 5 * widest_texture + self.signature.halo)
+
+    def describe(self, tile: Pixels, origin: tuple[int, ...]) -> Plane:
+        """Return the features of a 2-D tile that starts at `origin` in its image."""
+        top, left = (start % self.coarsest for start in origin)
+        planes = _padded(self.signature.planes(tile), top, left, self.coarsest)
+        validity: dict[int, np.ndarray] = {}
+        blocks = list(self._pixel_blocks(planes, validity))
+        blocks += self._texture_blocks(planes, (origin[0] - top, origin[1] - left))
+        blocks.sort(key=lambda block: block.step)
+        return Plane(blocks, validity, (top, left))
+
+    def layout(self) -> list[tuple[str, int]]:
+        """Return the kind and the grid of each feature."""
+        bands = self.signature.bands
+        blank = Pixels(np.zeros((1, 1, bands)), banded=True) if bands else Pixels(np.zeros((1, 1)))
+        return self.describe(blank, (0, 0)).layout()
+
+    def _pixel_blocks(self, planes: np.ndarray, validity: dict[int, np.ndarray]) -> Iterator[Block]:
+        """Yield the values, their local shape and its pooled energy; and fill in `validity`."""
+        sums = self._weighted_values(planes)
+        energies: list[np.ndarray] = []
+        if self.finest == 1:
+            yield Block("pixel", 1, sums[:-1])
+        for step in STEPS[: STEPS.index(self.coarsest) + 1]:
+            if step > 1:
+                sums, energies = halve(sums), [halve(energy) for energy in energies]
+            smooth = blur(sums if step > 1 else sums[[0, -1]])  # other bands are smoothed from the next grid
+            values, validity[step] = means(smooth), smooth[-1] if step > 1 else sums[-1]
+            found = [Block("value", step, values)]
+            if step >= CELL:
+                found.append(Block("energy", step, _energy_features(energies, smooth[-1])))
+            if step < STEPS[-1]:  # on the coarsest grid, it would widen every tile's halo
+                shape, energy = local_shape(values[0], sums[-1])
+                found.append(Block("shape", step, shape))
+                if step <= LAST_POOLED:
+                    energies.append(energy)
+            if step >= self.finest:
+                yield from found
+
+    def _weighted_values(self, planes: np.ndarray) -> np.ndarray:
+        """Return grey, what the hues or the bands add to it, and validity; all 0 at invalid pixels."""
+        count = 3 if self.signature.colour else len(planes)
+        sums = np.empty((count + 1, *planes.shape[1:]), np.float32)
+        valid = ~np.isnan(planes[0])
+        np.clip(planes[:count], -EXTREME, EXTREME, out=sums[:-1])
+        if not self.signature.colour:
+            sums[1:-1] -= sums[0]
+        sums[-1] = valid
+        np.copyto(sums, 0, where=~valid)
+        return sums
+
+    def _texture_blocks(self, planes: np.ndarray, origin: tuple[int, int]) -> Iterator[Block]:
+        """Yield the signature, with its pair statistics split into what turns with a texture and the rest."""
+        cells = self.signature.cells(planes, origin)
+        sums = [contiguous(s[:, : math.prod(cells.shape)]).reshape(-1, *cells.shape) for s in cells.sums]
+        for step in TEXTURE_STEPS:
+            if step > self.coarsest:
+                break
+            if step > CELL:
+                sums = [halve(part) for part in sums]
+            shape = sums[0].shape[1:]
+            windows = [blur(part).reshape(len(part), -1) for part in sums]
+            rows, coverage = self.signature.features(windows, CELL**2)
+            trust = np.minimum(coverage / ENOUGH_COVERAGE, 1).astype(np.float32).reshape(shape)
+            for kind, values in _by_kind(self.signature, rows).items():
+                if kind != "landmarks" or step < TEXTURE_STEPS[-1]:  # in wide windows, they only overfit
+                    yield Block(kind, step, values.reshape(-1, *shape), trust)
+
+
+def slice_taps(pixels: Pixels) -> dict[int, np.ndarray]:
+    """Return, for each grid, the weights with which a window takes in the slices around its own.
+
+    An image, a series, and a volume whose spacing is unknown have the single weight 1.
+    """
+    spacing = pixels.spacing()[0] if pixels.ndim == 3 else None
+    thickness = math.inf if spacing is None else spacing[0] / math.sqrt(spacing[1] * spacing[2])
+    widest = THICKEST * min(thickness, 1)
+    return {step: box_taps(min(2 * step - 1, widest), step=thickness) for step in STEPS}
+
+
+def _padded(planes: np.ndarray, top: int, left: int, cell: int) -> np.ndarray:
+    """Surround planes with invalid pixels, so that they fill whole cells."""
+    height, width = planes.shape[1:]
+    margins = [(0, 0), (top, -(top + height) % cell), (left, -(left + width) % cell)]
+    return np.pad(planes, margins, constant_values=np.nan) if np.any(margins) else planes
+
+
+def _energy_features(energies: list[np.ndarray], weight: np.ndarray) -> np.ndarray:
+    """Return, for each finer grid, the logs of five pooled sizes, and how well its slopes line up."""
+    pooled = np.stack([blur(energy) for energy in energies])
+    pooled *= 1 / np.maximum(weight, 1e-12)
+    out = np.empty((len(pooled), 6, *weight.shape), np.float32)
+    np.log(pooled[:, :5] + FAINT, out=out[:, :5])
+    out[:, 5] = np.sqrt(pooled[:, 6] ** 2 + pooled[:, 7] ** 2) / (pooled[:, 5] + FAINT**2)
+    return out.reshape(-1, *weight.shape)
+
+
+def _by_kind(signature: Signature, rows: list[np.ndarray]) -> dict[str, np.ndarray]:
+    """Sort the signature's groups into landmarks, which know direction, and statistics, which do not."""
+    landmarks, statistics = [], []
+    for group, values in zip(signature.groups, rows, strict=True):
+        name = _without_scale(group.name)
+        if name == "landmark":
+            landmarks.append(values)
+        elif name in SORTED_PAIRS:
+            right, down, down_right, down_left = values
+            anisotropy = np.sqrt((right - down) ** 2 + (down_right - down_left) ** 2)
+            statistics += [(right + down + down_right + down_left)[None] / 4, anisotropy[None]]
+        elif name not in ("step_sign", "step_level"):
+            statistics.append(values)
+    return {"landmarks": np.concatenate(landmarks), "statistics": np.concatenate(statistics)}
+
+
+@functools.cache
+def _without_scale(name: str) -> str:
+    return name.partition("_")[2] if name.startswith("scale") else name
