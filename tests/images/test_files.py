@@ -83,7 +83,8 @@ def test_orientation(tmp_path, suffix, orientation):
     exif[274] = orientation
     Image.fromarray(RGB).save(path, exif=exif)
     image = tw.read_image(path)
-    assert image.dims == ("y", "x", "channel") and not image.attrs and image.name is None
+    assert image.dims == ("y", "x", "channel") and image.name is None
+    assert ("turned" in image.attrs.get("processing", "")) == (orientation > 1)
     np.testing.assert_array_equal(image, shown(path))
 
 
@@ -96,12 +97,12 @@ def test_a_palette_gives_brightness_not_indices(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".gif"])
-def test_a_transparent_colour_is_invalid_and_frames_make_a_volume(tmp_path, suffix):
+def test_a_transparent_colour_is_invalid_and_frames_lie_along_time(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     Image.fromarray(GREY).convert("P").save(path, transparency=int(GREY[0, 0]), optimize=False)
     np.testing.assert_array_equal(as_pixels(path).valid, GREY[0, 0] != GREY)
     Image.fromarray(GREY).save(path, save_all=True, append_images=[Image.fromarray(255 - GREY)])
-    np.testing.assert_array_equal(as_pixels(path).grey(), [GREY, 255 - GREY])
+    np.testing.assert_array_equal(tw.read_image(path).transpose("time", ...), [GREY, 255 - GREY])
 
 
 @pytest.mark.parametrize(
@@ -152,7 +153,7 @@ def test_geotiff_nodata_coordinates_and_crs(tmp_path):
     tags = [(33550, "d", 3, (30, 20, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 4e6, 0)), (42113, "s", 0, "-9999")]
     tifffile.imwrite(tmp_path / "a.tif", heights, extratags=[*tags, (34735, "H", 12, keys)])
     image = tw.read_image(tmp_path / "a.tif")
-    assert image.attrs == {"nodata": -9999, "crs": "EPSG:32633"}
+    assert image.crs == "EPSG:32633" and tw.read_image(tmp_path / "a.tif", raw=True).nodata == -9999
     assert (image.x[1], image.y[1]) == (5e5 + 45, 4e6 - 30)
     assert as_pixels(image).spacing() == ((20, 30), "m")
     np.testing.assert_array_equal(as_pixels(image).valid, GREY >= 20)

@@ -166,6 +166,19 @@ def test_a_fourth_band_is_alpha_only_where_that_is_plain():
     assert as_pixels(image.assign_coords(channel=["red", "green", "blue", "alpha"])).colour
 
 
+@pytest.mark.parametrize("mask", [USE, USE.tolist(), [USE, MASK], np.stack([USE, USE]), (USE * 3, 3)])
+def test_a_list_takes_one_mask_for_all_or_one_each(mask):
+    for pixels in as_pixel_list([GREY, PLACED], mask):
+        np.testing.assert_array_equal(pixels.valid, USE)
+
+
+def test_masks_in_a_list_may_be_absent_or_empty_but_not_too_few():
+    first, second = as_pixel_list([GREY, GREY], [None, USE * 0], empty=True)
+    assert first.valid is None and not second.valid.any()
+    with pytest.raises(ValueError, match="2 masks for 3 images"):
+        as_pixel_list([GREY] * 3, [USE] * 2)
+
+
 def test_time_is_not_depth():
     film = PLACED.expand_dims(time=3)
     with pytest.raises(ValueError, match="not depth"):

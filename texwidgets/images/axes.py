@@ -36,6 +36,11 @@ def sort_dims(
     """Return the dims in space, as ([z,] y, x), and the dim of bands if there is one."""
     bands = _band_dim(image, name, channel_axis)
     spatial = [dim for dim in image.dims if dim != bands]
+    if others := named(spatial, CHANNEL_DIMS | BAND_DIMS):
+        raise ValueError(
+            f"{name} has bands along both {bands!r} and {others[0]!r}: pick a part, as in "
+            f"{name}.isel({bands}=0)."
+        )
     if len(spatial) > 3:
         raise ValueError(
             f"{name} has dims {dict(image.sizes)}, too many for an image or a volume: pick a part, as in "

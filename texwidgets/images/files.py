@@ -1,52 +1,66 @@
-"""Open an image file, whatever its format."""
+"""Open an image file, whatever its format, or a DICOM series."""
 
 import importlib
 import os
 import re
 import reprlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, TypeAlias
 
 import numpy as np
 import xarray as xr
 
-from ..checks import refuse
-from .formats.common import Unreadable
+from ..checks import check_integer, refuse
+from .formats.common import Step, Stored, Unreadable
+from .identify import FORMATS, SUFFIXES, find_format, has_sidecar, why_unknown
 
-# Each format's module in `formats`, the pattern that its files start with, and its suffixes.
-FORMATS = {
-    "DICOM": ("medical", rb".{128}DICM", (".dcm", ".dicom", ".ima")),
-    "PNG": ("pictures", rb"\x89PNG", (".png",)),
-    "JPEG": ("pictures", rb"\xff\xd8\xff", (".jpg", ".jpeg", ".jpe", ".jfif")),
-    "GIF": ("pictures", rb"GIF8[79]a", (".gif",)),
-    "TIFF": ("tiff", rb"II[*+]\0|MM\0[*+]", (".tif", ".tiff", ".btf")),
-    "BMP": ("pictures", rb"BM.{4}\0{4}", (".bmp",)),
-    "WebP": ("pictures", rb"RIFF.{4}WEBP", (".webp",)),
-    "NPY": ("arrays", rb"\x93NUMPY", (".npy",)),
-    "NIfTI": ("medical", rb".{344}n\+1\0|.{4}n\+2\0|\x1f\x8b", (".nii", ".nii.gz")),
-}
-SUFFIXES = tuple(suffix for _, _, suffixes in FORMATS.values() for suffix in suffixes)
+__all__ = ["SUFFIXES", "is_one_series", "local_path", "read_image", "read_stored"]
+
+Paths: TypeAlias = "str | os.PathLike[str] | Sequence[str | os.PathLike[str]]"
+
+_GDAL_DRIVERS = {"PNG": "PNG", "JPEG": "JPEG", "BMP": "BMP", "GIF": "GIF"}
+_ROUNDING = 1e-3  # how far from whole a label may be after a file's slope and intercept
 
 
-def read_image(path: str | os.PathLike[str], *, page: int | None = None) -> xr.DataArray:
-    """Read an image file at its own depth, the right way up, with brighter always higher.
+def read_image(path: Paths, *, page: int | None = None, raw: bool = False) -> xr.DataArray:
+    """Read an image at its own depth, the right way up, with brighter always higher, and where it lies.
+
+    Nothing but pixels, geometry and the names of bands and classes is taken from a file, so no patient detail
+    reaches a result. Nothing is fetched from another host.
 
     Parameters
     ----------
-    path
-        A PNG, JPEG, GIF, TIFF, BMP, WebP or .npy file or, with the ``medical`` extra, DICOM or NIfTI.
-        The content decides the format, not the suffix. At most 2**32 values are read.
-    page
-        One page of a TIFF file, from 0. By default, pages of one size make a volume.
+    path : path or list of paths
+        A PNG, JPEG, JPEG 2000, GIF, TIFF (GeoTIFF, OME, ImageJ, LSM, SEM), BMP, WebP, PGM or .npy file or,
+        with the ``medical`` extra, DICOM, NIfTI, NRRD or MetaImage; or the folder or the files of one DICOM
+        series. The content decides the format, not the suffix. At most 2**32 values are read.
+    page : int, optional
+        Which one to read, from 0: of a TIFF file's pages, of the images (wells, say) in an OME file that has
+        several, or of the series in a DICOM folder.
+    raw : bool, default False
+        Give the stored values: not turned, inverted, rescaled, cropped or looked up in a palette. Missing
+        values then stay as they are stored, and the attribute ``nodata`` names their marker.
 
     Returns
     -------
     xarray.DataArray
-        Dims ``(y, x)``, after ``z`` for a volume or an animation, and before ``channel`` for colour or
-        transparency: grey and alpha, RGB, or RGBA. Other samples of a TIFF file lie along ``band``.
-        Palettes and CMYK become RGB, and fewer than 8 bits are stretched over 0 to 255. DICOM values are
-        rescaled, and its padding is NaN. A known pixel spacing is in the coordinates, with their ``units``;
-        a GeoTIFF file also gives the attributes ``nodata`` and ``crs``. Nothing else is copied from the file.
+        Dims ``(y, x)``, with ``z`` for depth, ``time``, ``series`` for wells, ``channel`` for colour and
+        ``band`` for any other channels. The coordinates are the positions of the pixels' centres, with their
+        ``units``; a map has its CRS where rioxarray finds it, and a scan its ``orientation``. What GDAL calls
+        nodata, and DICOM's padding, is NaN. The attribute ``processing`` says what was done, if anything.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or of a kind that is not read. The message names it and says which.
+
+    See Also
+    --------
+    write_image : Writes a result back, placed as its image was.
+    read_folder : Reads a training set.
+    resample : Changes the pixel size.
 
     Examples
     --------
@@ -58,69 +72,155 @@ def read_image(path: str | os.PathLike[str], *, page: int | None = None) -> xr.D
     >>> image.dims, image.values.tolist()
     (('y', 'x'), [[0, 300, 65535]])
     """
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path is {reprlib.repr(path)}: give the path of an image file.")
-    path = Path(path).expanduser()
-    if path.is_dir():
-        raise IsADirectoryError(f"'{path}' is a folder: give one image file, or use read_folder.")
-    with path.open("rb") as file:
-        return _read(file, str(path), page)
+    if not isinstance(raw, bool | np.bool_):
+        raise refuse("raw", raw, "give True or False")
+    image, steps = _open(path, page)
+    return _finished(image, None if raw else steps)
 
 
-def is_image_file(path: Path) -> bool:
-    """Tell whether a file has an image's suffix, or is DICOM, which often has none."""
-    if path.name.lower().endswith(SUFFIXES):
-        return True
-    if not path.is_file() or path.name.upper() == "DICOMDIR":
+def read_stored(path: Paths) -> xr.DataArray:
+    """Read a mask or a label image: its stored numbers, but upright and with its invalid pixels."""
+    image, steps = _open(path, None)
+    image = _finished(image, [step for step in steps if not step.recolours])
+    if "rescaled" in image.attrs.get("processing", ""):
+        whole = np.rint(image.values)
+        image.values = np.where(np.abs(image.values - whole) < _ROUNDING, whole, image.values)
+    return image
+
+
+def is_one_series(paths: Sequence[Any]) -> bool:
+    """Tell whether files are the slices of one DICOM series, each at a place of its own."""
+    files = [local_path(path) for path in paths]
+    if not all(file.is_file() and find_format(file) == "DICOM" for file in files):
         return False
-    with path.open("rb") as file:
-        return re.match(FORMATS["DICOM"][1], file.read(132), re.DOTALL) is not None
+    from .formats import dicom, dicom_stack
 
-
-def is_one_series(paths: object) -> bool:
-    """Tell whether files are the slices of one DICOM series."""
-    return False
-
-
-def read_stored(path: str | os.PathLike[str]) -> xr.DataArray:
-    """Read a mask or a label image."""
-    return read_image(path)
-
-
-def _read(file: BinaryIO, name: str, page: int | None) -> xr.DataArray:
-    kind = _identify(file.read(348), name)
-    if page is not None and kind != "TIFF":
-        raise refuse("page", page, f"only TIFF files have pages, and '{name}' is {kind}")
-    module = importlib.import_module(f"{__package__}.formats.{FORMATS[kind][0]}")
-    reader = getattr(module, f"read_{kind.lower()}")
-    file.seek(0)
+    headers = []
+    for file in files:
+        with _named(file, "DICOM"):
+            headers.append(dicom.load(file, pixels=False))
+        if not dicom.is_image(headers[-1]) or _series(headers[-1]) != _series(headers[0]):
+            return False
     try:
-        image = reader(file) if page is None else reader(file, page)
+        positions = dicom_stack.locate([frame for header in headers for frame in dicom.frames_of(header)])
+    except Unreadable:
+        return False
+    return positions is not None and len(np.unique(positions, axis=0)) > 1
+
+
+def local_path(path: Any, name: str = "path") -> Path:
+    """Return a path on this computer. Libraries would take a URL, or one of GDAL's own, for a path too."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"{name} is {reprlib.repr(path)}: give the path of an image file.")
+    if address := re.match(r"[A-Za-z][\w+.-]+:(?=//)|/vsi\w+(?=[/?])", os.fspath(path)):
+        raise ValueError(
+            f"{name} starts with {address[0]!r}, so it is a URL or a virtual file, not a path. Only local "
+            "files are opened: download it first."
+        )
+    return Path(path).expanduser()
+
+
+def _open(path: Any, page: int | None) -> Stored:
+    if isinstance(path, list | tuple):
+        return _open_series([local_path(item) for item in path], f"The list of {len(path)} files", page)
+    path = local_path(path)
+    if path.is_dir():
+        shown = (file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith("."))
+        files = [
+            f
+            for f in shown
+            if find_format(f) == "DICOM" or f.name.lower().endswith(FORMATS["DICOM"].suffixes)
+        ]
+        if not files:
+            raise IsADirectoryError(
+                f"'{path}' is a folder with no DICOM file in it: give one image file, or use read_folder."
+            )
+        return _open_series(files, f"'{path}'", page)
+    if path.exists() and not path.is_file():
+        raise ValueError(f"'{path}' is a device or a pipe: give an image file.")
+    kind = find_format(path)
+    if kind is None:
+        raise ValueError(f"'{path}' {why_unknown(path)}")
+    if page is not None and kind != "TIFF":
+        raise refuse("page", page, f"only TIFF files and DICOM folders have pages, and '{path}' is {kind}")
+    with _named(path, kind):
+        file = path.absolute()  # so that no library takes the start of its name for a protocol
+        if kind == "TIFF":
+            return _function(FORMATS[kind].reader)(file, page, placed=has_sidecar(path))
+        if kind in _GDAL_DRIVERS and has_sidecar(path):
+            return _function("gdal.read_raster")(file, _GDAL_DRIVERS[kind])
+        return _function(FORMATS[kind].reader)(file)
+
+
+def _open_series(files: list[Path], name: str, page: int | None) -> Stored:
+    from .formats import dicom
+
+    found: dict[Any, dict[Any, Any]] = {}
+    for file in files:
+        kind = find_format(file)
+        if kind is None:
+            raise ValueError(f"'{file}' {why_unknown(file)}")
+        if kind != "DICOM":
+            raise ValueError(
+                f"'{file}' is {kind}, and only the slices of one DICOM series make a volume: read each file "
+                "on its own."
+            )
+        with _named(file, kind):
+            dataset = dicom.load(file)
+            if dicom.is_image(dataset):  # a second copy of a file replaces the first
+                identity = (
+                    dataset.get("SOPInstanceUID") or file,
+                    str(dataset.get("ImagePositionPatient", file)),
+                )
+                found.setdefault(_series(dataset), {})[identity] = dataset
+    series = sorted((list(group.values()) for group in found.values()), key=lambda group: _series(group[0]))
+    if not series:
+        raise ValueError(f"{name} holds no DICOM image.")
+    if page is None and len(series) > 1:
+        raise ValueError(
+            f"{name} holds {len(series)} DICOM series, of {reprlib.repr([len(s) for s in series])} files: "
+            "give the files of one, or pick one with read_image(..., page=0)."
+        )
+    chosen = series[check_integer("page", page or 0, 0, len(series) - 1)]
+    with _named(name, "DICOM"):
+        return dicom.join(chosen)
+
+
+def _series(dataset: Any) -> tuple[int, str]:
+    return int(dataset.get("SeriesNumber") or 0), str(dataset.get("SeriesInstanceUID", ""))
+
+
+def _function(name: str) -> Any:
+    module, function = name.split(".")
+    return getattr(importlib.import_module(f"{__package__}.formats.{module}"), function)
+
+
+@contextmanager
+def _named(source: Path | str, kind: str) -> Iterator[None]:
+    """Make any failure of a reader a ValueError that names the file."""
+    name = f"'{source}'" if isinstance(source, Path) else source
+    try:
+        yield
     except Unreadable as error:
-        raise ValueError(f"'{name}' {error}") from None
-    except (ImportError, MemoryError, Warning):
+        raise ValueError(f"{name} {error}") from None
+    except (ImportError, MemoryError, PermissionError, Warning):
         raise
     except Exception as error:  # decoders raise all kinds
-        cause = str(error) or type(error).__name__
-        raise ValueError(
-            f"'{name}' cannot be read as {kind}: it is damaged, or of a kind that is not supported ({cause})."
-        ) from error
-    native = np.require(image.values, image.dtype.newbyteorder("="), ["C", "W"])
-    if image.sizes.get("channel") in (2, 4):
-        image.coords["channel"] = (
-            ["grey", "alpha"] if image.sizes["channel"] == 2 else ["red", "green", "blue", "alpha"]
-        )
-    return image.copy(deep=False, data=native)
+        cause = str(error.__cause__ if "previous exception" in str(error) else error) or type(error).__name__
+        raise ValueError(f"{name} cannot be read as {kind}, and may be damaged ({cause}).") from error
 
 
-def _identify(start: bytes, name: str) -> str:
-    if not start:
-        raise ValueError(f"'{name}' is empty (0 bytes): copy or export it again.")
-    for kind, (_, signature, _) in FORMATS.items():
-        if re.match(signature, start, re.DOTALL):
-            return kind
-    if start[:2] in (b"\2\0", b"\x08\0") and name.lower().endswith(FORMATS["DICOM"][2]):
-        return "DICOM"  # older files start with their first element
-    raise ValueError(
-        f"'{name}' is damaged or not an image file: it starts like none of {', '.join(FORMATS)}."
-    )
+def _finished(image: xr.DataArray, steps: Sequence[Step] | None) -> xr.DataArray:
+    """Apply the steps, and record them. Without any, not even an empty list, the image stays as stored."""
+    if not (image.dtype.isnative and image.values.flags.writeable):
+        image.values = image.values.astype(image.dtype.newbyteorder("="))
+    if steps is None:
+        return image
+    for step in steps:
+        image = step.apply(image)
+    if steps:
+        image.attrs["processing"] = "; ".join(step.text for step in steps)
+    # A marker would outlive arithmetic, and then mark other pixels.
+    if image.attrs.pop("nodata", None) is not None and image.dtype.kind == "f":
+        image.attrs["nodata"] = np.nan
+    return image

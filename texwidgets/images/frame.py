@@ -41,21 +41,27 @@ class Frame:
         """Return what is known of any of the images, whose sizes must agree. Each still needs `conform`."""
         frame, against = cls(), ""
         for pixels in images:
-            frame._require_size(pixels, against)
-            known = zip(frame.axes, _axes(pixels), strict=True)
-            frame = cls(tuple(_join(old, new) for old, new in known))
+            frame = frame.join(cls(_axes(pixels)), name=pixels.name, against=against)
             against = against or (pixels.name if any(axis.step for axis in frame.axes) else "")
         return frame
+
+    def join(self, other: "Frame", *, name: str, against: str) -> Self:
+        """Return what is known of both, in this one's directions. Their sizes must agree."""
+        self._require_size(other, name, against)
+        return type(self)(tuple(map(_join, self.axes, other.axes)))
+
+    def ways(self, other: "Frame") -> tuple[int, ...]:
+        """Return for (z, y, x): -1 where `other` is known to run the other way, and else 1."""
+        return tuple(a.direction * b.direction or 1 for a, b in zip(self.axes, other.axes, strict=True))
 
     def conform(self, pixels: Pixels, *, against: str = "the sample") -> Pixels:
         """Refuse another known pixel size, and flip the axes that are known to run the other way.
 
         The result's `label` flips back, and regions on it are still given in the user's order.
         """
-        self._require_size(pixels, against)
-        ways = [
-            own.direction * other.direction or 1 for own, other in zip(self.axes, _axes(pixels), strict=True)
-        ]
+        other = Frame(_axes(pixels))
+        self._require_size(other, pixels.name, against)
+        ways = self.ways(other)
         if -1 not in ways:
             return pixels
         flipped = pixels[tuple(slice(None, None, way) for way in ways[-pixels.ndim :])]
@@ -82,19 +88,19 @@ class Frame:
             raise ValueError("its pixel size does not have one value for each of z, y and x")
         return cls(tuple(map(Axis, steps, units, directions)))
 
-    def _require_size(self, pixels: Pixels, against: str) -> None:
-        pairs = [(a, b) for a, b in zip(self.axes, _axes(pixels), strict=True) if a.step and b.step]
+    def _require_size(self, frame: "Frame", name: str, against: str) -> None:
+        pairs = [(a, b) for a, b in zip(self.axes, frame.axes, strict=True) if a.step and b.step]
         wanted = [_step_in(own, other.unit) for own, other in pairs]
         found = [other.step or math.nan for _, other in pairs]
         if all(math.isclose(a, b, rel_tol=SAME_SIZE) for a, b in zip(wanted, found, strict=True)):
             return
         sizes = f"({_describe([b for _, b in pairs])} and {_describe([a for a, _ in pairs])})"
         spacing = tuple(float(f"{step:.6g}") for step in wanted)
-        remedy = f"resample it with tw.resample({pixels.name}, {spacing})"
+        remedy = f"resample it with tw.resample({name}, {spacing})"
         if any(map(math.isnan, wanted)):
             spacing, remedy = (), "project both to one reference system"
         error = PixelSizeError(
-            f"{pixels.name} and {against} have different pixel spacings {sizes}, so one texture looks "
+            f"{name} and {against} have different pixel spacings {sizes}, so one texture looks "
             f"different in them: {remedy}, or give its .values to compare pixel by pixel."
         )
         error.spacing = spacing

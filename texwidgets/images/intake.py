@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from .masks import as_mask
+from .masks import as_mask, is_one_label, is_slices
 from .pixels import Pixels
 from .unpack import both, is_dicom_series, is_path, unpack
 
@@ -28,6 +28,7 @@ def as_pixels(
     bands: bool = False,
     series: bool = False,
     channel_axis: int | None = None,
+    empty: bool = False,
 ) -> Pixels:
     """Check an image and work out which of its pixels are valid. One in memory has at least one.
 
@@ -43,6 +44,8 @@ def as_pixels(
         Accept a stack along time or wells. The caller must keep its planes apart (`Pixels.is_series`).
     channel_axis
         The axis that holds bands, in an array whose dims do not say.
+    empty
+        Accept an image with no valid pixel.
 
     `Pixels` have been accepted already, so `bands` and `series` do not apply to them.
     """
@@ -56,7 +59,7 @@ def as_pixels(
     if not lazy:
         pixels = pixels.compute()
     if pixels.valid is not None and not pixels.lazy:
-        if not pixels.valid.any():
+        if not (empty or pixels.valid.any()):
             raise ValueError(
                 f"{name} has no valid pixel: all {pixels.valid.size} are masked, NaN, nodata or transparent. "
                 "In a mask, nonzero means use this pixel."
@@ -68,22 +71,30 @@ def as_pixels(
 
 def as_pixel_list(
     sample: Sample,
+    mask: Any = None,
     *,
     name: str = "sample",
     lazy: bool = False,
     bands: bool = False,
     channel_axis: int | None = None,
     one_each: bool = False,
+    empty: bool = False,
 ) -> list[Pixels]:
     """Check one image or a list of separate ones. The options are those of `as_pixels`.
 
-    The files of one DICOM series are one volume, and a stack along time or wells is its separate planes.
-    With `one_each`, for items that each have a label, every item gives exactly one `Pixels` instead.
+    `mask` is one region for every image, or one for each: a list, which may hold None, or an array with one
+    more axis. The files of one DICOM series are one volume, and a stack along time or wells is its separate
+    planes. With `one_each`, for items that each have a label, every item gives exactly one `Pixels` instead.
     """
+    items = list_items(sample, name, join_dicom=not one_each)
+    options: dict[str, Any] = {"bands": bands, "series": True, "channel_axis": channel_axis}
+    images = [as_pixels(item, name=label, lazy=True, empty=True, **options) for label, item in items]
     found = []
-    for label, item in list_items(sample, name, join_dicom=not one_each):
-        pixels = as_pixels(item, name=label, lazy=lazy, bands=bands, series=True, channel_axis=channel_axis)
-        found += [pixels] if one_each else separate_planes(pixels)
+    for (label, _), image, own in zip(
+        items, images, _each_mask(mask, images, items[0][0] != name), strict=True
+    ):
+        pixels = as_pixels(image, own, name=label, lazy=lazy, empty=empty)
+        found += [pixels] if one_each else separate_planes(pixels, empty=empty)
     return found
 
 
@@ -103,12 +114,13 @@ def list_items(sample: Sample, name: str, *, join_dicom: bool = True) -> list[tu
     return [(f"{name}[{i}]", item) for i, item in enumerate(items)]
 
 
-def separate_planes(pixels: Pixels) -> list[Pixels]:
-    """Return the planes of a stack along time or wells that have a valid pixel, or any other image whole."""
+def separate_planes(pixels: Pixels, *, empty: bool = False) -> list[Pixels]:
+    """Return a stack along time or wells as its planes, without those that are all invalid unless `empty`."""
     if not pixels.is_series:
         return [pixels]
     planes = [replace(pixels[i], name=f"{pixels.name}[{i}]") for i in range(pixels.shape[0])]
-    return [as_pixels(p, lazy=True) for p in planes if p.lazy or p.valid is None or p.valid.any()]
+    kept = [p for p in planes if empty or p.lazy or p.valid is None or p.valid.any()]
+    return [as_pixels(p, lazy=True, empty=True) for p in kept]
 
 
 def require_plane(pixels: Pixels) -> Pixels:
@@ -134,6 +146,24 @@ def require_contrast(images: list[Pixels]) -> None:
     raise ValueError(
         f"{name} is constant (every valid pixel is {first}), so it has no texture: choose a part that varies."
     )
+
+
+def _each_mask(mask: Any, images: list[Pixels], from_list: bool) -> list[Any]:
+    """Return a region, or None, for each image."""
+    if mask is None or is_one_label(mask) or (is_slices(mask) and not isinstance(mask, list)):
+        return [mask] * len(images)
+    if isinstance(mask, list | tuple):
+        rows = bool(mask) and isinstance(mask[0], list | tuple) and all(map(_is_number, mask[0]))
+        one_each = from_list and not rows and not is_dicom_series(mask)
+    else:
+        one_each = from_list and getattr(mask, "shape", ())[1:] == images[0].shape
+    if not one_each:
+        return [mask] * len(images)
+    if len(mask) != len(images):
+        raise ValueError(
+            f"There are {len(mask)} masks for {len(images)} images: give one for all, or one each."
+        )
+    return list(mask)
 
 
 def _is_number(item: Any) -> bool:

@@ -11,10 +11,7 @@ import xarray as xr
 from ..checks import refuse
 from .pixels import Pixels
 from .placing import place
-from .unpack import is_dicom_series, is_path, unpack
-
-ZERO_SHOWN = "zero_shown_as"
-"""The attribute of an image whose stored values went through a palette or were inverted: what 0 became."""
+from .unpack import ZERO_SHOWN, is_dicom_series, is_path, unpack
 
 
 def as_mask(region: Any, pixels: Pixels, *, name: str = "mask") -> Any:
@@ -47,23 +44,8 @@ def as_labels(labels: Any, pixels: Pixels, *, name: str = "labels") -> np.ndarra
 
     Labels on the image's own invalid pixels are kept. The result may be the caller's own memory.
     """
-    given = _stored(labels, pixels, name, any_table=True).compute()
-    if given.banded:
-        if (given.values != given.values[..., :1])[given.validity()].any():
-            raise ValueError(
-                f"{name} has {given.band_count} bands that differ, as a colour picture has: give one whole "
-                "number a pixel. An indexed (palette) file is read by its numbers."
-            )
-        given = given.band(0)
-    values = _zero_where_invalid(given, given.values)
-    if values.dtype.kind == "f":
-        wrong = (values != np.floor(values)) | (np.abs(values) >= 2**53)
-        if wrong.any():
-            raise ValueError(
-                f"{name} holds {values[wrong][0]:g}: give whole numbers, with 0 where there is no label. "
-                "Resize label images by their nearest pixel."
-            )
-        values = values.astype(np.int64)
+    given, values = _whole_numbers(labels, pixels, name)
+    values = _zero_where_invalid(given, values)
     if values.dtype.kind == "i" and values.min() < 0:
         raise ValueError(
             f"{name} holds {values.min()}: give whole numbers from 1, with 0 where there is no label."
@@ -120,7 +102,7 @@ def _stored(mask: Any, pixels: Pixels, name: str, *, any_table: bool = False) ->
     elif getattr(mask, "mode", None) in ("P", "1"):
         mask = np.asarray(mask)
     if isinstance(mask, xr.DataArray):
-        recoloured = ZERO_SHOWN in mask.attrs and (any_table or mask.attrs[ZERO_SHOWN] != 0)
+        recoloured = ZERO_SHOWN in mask.encoding and (any_table or mask.encoding[ZERO_SHOWN] != 0)
         if recoloured and mask.dtype != bool:
             raise ValueError(
                 f"{name} holds the shades that its file is shown in, not the stored numbers: give the file's "
@@ -134,24 +116,47 @@ def _stored(mask: Any, pixels: Pixels, name: str, *, any_table: bool = False) ->
     return given if pixels.lazy else given.compute()
 
 
+def _whole_numbers(labels: Any, pixels: Pixels, name: str) -> tuple[Pixels, np.ndarray]:
+    """Return a label image, and its numbers. Invalid pixels hold anything."""
+    given = _stored(labels, pixels, name, any_table=True).compute()
+    if given.banded:
+        if (given.values != given.values[..., :1])[given.validity()].any():
+            raise ValueError(
+                f"{name} has {given.band_count} bands that differ, as a colour picture has: give one whole "
+                "number a pixel. An indexed (palette) file is read by its numbers."
+            )
+        given = given.band(0)
+    values = given.values
+    if values.dtype.kind == "f":
+        values = _zero_where_invalid(given, values)
+        wrong = (values != np.floor(values)) | (np.abs(values) >= 2**53)
+        if wrong.any():
+            raise ValueError(
+                f"{name} holds {values[wrong][0]:g}: give whole numbers, with 0 where there is no label. "
+                "Resize label images by their nearest pixel."
+            )
+        values = values.astype(np.int64)
+    return given, values
+
+
 def _zero_where_invalid(given: Pixels, values: Any) -> Any:
     return values if given.valid is None else np.where(given.valid, values, 0)
 
 
 def _one_label(labels: Any, number: int, pixels: Pixels, name: str) -> np.ndarray:
-    found = as_labels(labels, pixels, name=name)
-    use = found == number
+    given, values = _whole_numbers(labels, pixels, name)
+    use = place((values == number) & given.validity(), given, pixels)
     if not use.any():
-        present = reprlib.repr(np.unique(found).tolist())
+        present = reprlib.repr(np.unique(values[given.validity()]).tolist())
         raise ValueError(f"{name} has no pixel labelled {number} on the image: choose one of {present}.")
     return use
 
 
 def _nonzero(values: np.ndarray, name: str) -> np.ndarray:
     use = values != 0
-    kept = values[use]
-    if kept.size and kept.min() != kept.max():
-        found = np.unique(kept).tolist()
+    count = np.count_nonzero(use)
+    if count and np.count_nonzero(values == values.flat[use.argmax()]) != count:
+        found = np.unique(values[use]).tolist()
         raise ValueError(
             f"{name} has several nonzero values ({reprlib.repr(found)}): give 0 for pixels to leave out and "
             f"one other value for pixels to use, or pick one label, as in {name}=(labels, {found[0]:g})."

@@ -41,6 +41,8 @@ def place(values: Any, given: Pixels, pixels: Pixels) -> Any:
         order, signs = _matching_axes(matrices[0], matrices[1], given, pixels)
         values = values.transpose(order)
         own = [_signed(own[axis], sign) for axis, sign in zip(order, signs, strict=True)]
+    elif [line.size for line in own] != [line.size for line in wanted] and _count_from_zero(own + wanted):
+        raise _other_shape(given, pixels)  # a file that gives only a pixel size could be any crop
     pixel = min(_step(line) for line in wanted)
     shared = [_overlap(a, b, pixel, given, pixels) for a, b in zip(own, wanted, strict=True)]
     values = values[tuple(taken for taken, _ in shared)]
@@ -118,6 +120,10 @@ def _signed(line: _Line, sign: float) -> _Line:
 
 def _is_numeric(line: _Line) -> bool:
     return line.positions is not None and line.positions.dtype.kind in "iuf"
+
+
+def _count_from_zero(lines: list[_Line]) -> bool:
+    return all(line.positions is None or not _is_numeric(line) or line.positions[0] == 0 for line in lines)
 
 
 def _step(line: _Line) -> float:

@@ -13,8 +13,10 @@ from .geometry import Geometry
 from .pixels import Pixels
 
 NODATA_ATTRS = ("nodata", "_FillValue", "missing_value", "nodatavals")
-ALPHA = "alpha"
-"""The label, in the coordinate of bands, of the one that holds opacity."""
+WITH_ALPHA = {2: ("grey", "alpha"), 4: ("red", "green", "blue", "alpha")}
+"""The labels of channels whose last is opacity, by their count."""
+ZERO_SHOWN = "zero_shown_as"
+"""The key, in a DataArray's encoding, of what a stored 0 became through a palette or an inversion."""
 WHOLE_TYPE = "whole_type"
 """The key, in a DataArray's encoding, of the integer type that its values had before NaN was put in."""
 
@@ -64,6 +66,12 @@ def both(a: Any, b: Any) -> Any:
     return b if a is None else a & b
 
 
+def has_alpha(names: tuple[str, ...]) -> bool:
+    """Tell whether the labels of some bands say that the last is opacity."""
+    lowered = tuple(name.lower() for name in names)
+    return lowered in (*WITH_ALPHA.values(), ("r", "g", "b", "a"))
+
+
 def is_path(item: Any) -> bool:
     return isinstance(item, str | os.PathLike)
 
@@ -80,8 +88,10 @@ def is_dicom_series(items: Any) -> bool:
 def _as_array(image: Any, name: str, channel_axis: int | None) -> Any:
     """Read a path, and convert what `numpy.asarray` would get wrong."""
     if is_path(image) or is_dicom_series(image):
-        from .files import read_image
+        from .files import local_path, read_image
 
+        if channel_axis is not None and str(image).lower().endswith(".npy"):  # which names no axis
+            return np.load(local_path(image), allow_pickle=False)
         return read_image(image)
     if hasattr(image, "getbands") and image.mode.partition(";")[0] not in ("L", "I", "F", "RGB"):
         # A Pillow image, whose own array may be palette indices or CMYK.
@@ -104,7 +114,7 @@ def _is_image(item: Any) -> bool:
 
 def _values_and_validity(data: Any, source: xr.DataArray | None, name: str) -> tuple[Any, Any]:
     """Return the values, and for each whether it is valid (None if all must be)."""
-    values, valid = _native(data, name), None
+    values, valid = native(data, name), None
     if np.ma.isMaskedArray(data):
         valid = ~np.ma.getmaskarray(data)
     elif np.ma.isMaskedArray(getattr(values, "_meta", None)):
@@ -135,9 +145,7 @@ def _ends_in_alpha(
     count = values.shape[-1]
     if count not in (2, 4):
         return False
-    if named(names[-1:], {ALPHA, "a"} if count == 4 else {ALPHA}) and not named(names[:1], {"a"}):
-        return True
-    if named([dim], {"rgba"}):
+    if has_alpha(names) or named([dim], {"rgba"}):
         return True
     could_be = named([dim], CHANNEL_DIMS | {"c", "dim_2"}) or dim is None
     if names or channel_axis is not None or not could_be:
@@ -166,7 +174,7 @@ def _whole_again(values: Any, kind: str) -> Any:
     return whole if np.array_equal(whole, filled) else values
 
 
-def _native(data: Any, name: str) -> Any:
+def native(data: Any, name: str) -> Any:
     """Return a NumPy or Dask array of real numbers in a type that kernels take."""
     if not hasattr(data, "dask"):
         try:

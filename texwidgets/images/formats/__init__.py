@@ -1,1 +1,1 @@
-"""One reader for each family of file formats. Each takes an open binary file and returns a DataArray."""
+"""One module for each library that reads or writes files. None is imported until a file needs it."""

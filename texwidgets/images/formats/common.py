@@ -1,19 +1,55 @@
-"""What the readers share: the size limit, colour conversions, and labelling."""
+"""What the formats share: what a reader returns and a writer takes, and the checks on a file's claims."""
 
+import importlib
 import math
 import os
-from collections.abc import Mapping, Sequence
-from typing import BinaryIO
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
+from ..unpack import WITH_ALPHA
+
 MAX_VALUES = 2**32
 """The most values (pixels times channels) that are read from one file."""
+DEFLATE_RATIO = 1032
+"""The most that gzip can shrink anything."""
 
 
 class Unreadable(ValueError):
     """A file that is refused for a known reason. The message continues a sentence begun by its name."""
+
+
+class Step(NamedTuple):
+    """One thing that is done to stored values. Masks and labels skip those that `recolour`."""
+
+    text: str
+    apply: Callable[[xr.DataArray], xr.DataArray]
+    recolours: bool = True
+
+
+class Stored(NamedTuple):
+    """A file's stored values, and the steps that make of them the image that the file means."""
+
+    image: xr.DataArray
+    steps: Sequence[Step] = ()
+
+
+class Layers(NamedTuple):
+    """An image to write, with dims (band, z, y, x); z is 1 long unless `dims` has three.
+
+    `source` has the coordinates, along `dims`. `notes` holds what `formats.notes` keeps: the nodata of whole
+    numbers (that of floats is NaN), and the names of bands and classes.
+    """
+
+    values: Any
+    source: xr.DataArray
+    dims: tuple[Hashable, ...]
+    is_colour: bool
+    notes: dict[str, Any]
 
 
 def check_size(shape: Sequence[int]) -> None:
@@ -26,47 +62,46 @@ def check_size(shape: Sequence[int]) -> None:
         )
 
 
-def check_room(file: BinaryIO, claimed: int, ratio: int = 1) -> None:
+def check_room(path: Path, claimed: int, ratio: int = 1) -> None:
     """Refuse a file that is too short for what its header claims, even if compressed `ratio` times.
 
     Decoders would first set aside all that memory, and some would then fill it with grey.
     """
-    place, size = file.tell(), file.seek(0, os.SEEK_END)
-    file.seek(place)
+    size = os.path.getsize(path)
     if claimed > size * ratio:
         raise EOFError(f"its {size:,} bytes are too few for the pixels that it claims")
 
 
-def labelled(
-    values: np.ndarray, *, volume: bool = False, spacing: Mapping[str, float] | None = None, units: str = ""
-) -> xr.DataArray:
-    """Name the axes of a ([z,] y, x[, channel]) array."""
-    dims = ("z", "y", "x", "channel")[0 if volume else 1 :]
-    image = xr.DataArray(values, dims=dims[: values.ndim])
-    return with_spacing(image, spacing or {}, units)
+def check_beside(reference: str) -> None:
+    """Refuse a reference to a file that is not in or below the folder of the one that names it."""
+    if re.search(r"^\s*[/\\~]|:|(^|[/\\\s])\.\.([/\\]|$)", reference):
+        raise Unreadable(
+            f"refers to {reference.strip()!r}, which is not beside it, and is not followed. Copy the data "
+            "into the same folder, and refer to it by its name alone."
+        )
 
 
-def with_spacing(image: xr.DataArray, spacing: Mapping[str, float], units: str) -> xr.DataArray:
-    """Add evenly spaced coordinates from 0 along each axis whose step is known."""
-    attrs = {"units": units} if units else {}
-    for dim, step in spacing.items():
-        if dim in image.dims and 0 < step < math.inf:
-            image.coords[dim] = (dim, np.arange(image.sizes[dim]) * float(step), attrs)
-    return image
+def import_extra(module: str, kind: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"{kind} files need {module}, from the 'medical' extra: pip install 'texwidgets[medical]'."
+        ) from error
 
 
-def upright(image: xr.DataArray, orientation: object) -> xr.DataArray:
-    """Turn an image as its EXIF or TIFF orientation, 1 to 8, says that it is shown."""
-    if orientation in (5, 6, 7, 8):
-        image = image.rename(y="x", x="y").transpose(*image.dims)
-    for dim, flipped in (("x", (2, 3, 6, 7)), ("y", (3, 4, 7, 8))):
-        if orientation in flipped:
-            image = image.copy(data=np.flip(image.values, image.dims.index(dim)))
-    return image
+def labelled(values: np.ndarray, stack: Sequence[str] = (), coords: Any = None) -> xr.DataArray:
+    """Name the axes of a (*stack, y, x[, channel]) array. Two or four channels end in alpha."""
+    dims = (*stack, "y", "x", "channel")[: values.ndim]
+    if dims[-1] == "channel" and values.shape[-1] in WITH_ALPHA:
+        coords = {**(coords or {}), "channel": list(WITH_ALPHA[values.shape[-1]])}
+    return xr.DataArray(values, coords, dims)
 
 
-def without_false_colour(values: np.ndarray) -> np.ndarray:
-    """Return the RGB or RGBA colours of a palette as grey, or grey and alpha, if none has a hue."""
-    if (values[..., 0] != values[..., 1]).any() or (values[..., 0] != values[..., 2]).any():
-        return values
-    return values[..., 0] if values.shape[-1] == 3 else values[..., 2:]
+def even_coords(sizes: Mapping[Any, int], steps: Mapping[str, tuple[float, str]]) -> dict[Hashable, Any]:
+    """Return coordinates from 0 along each dim whose step and unit are known."""
+    return {
+        dim: (dim, np.arange(sizes[dim]) * float(step), {"units": unit} if unit else {})
+        for dim, (step, unit) in steps.items()
+        if dim in sizes and 0 < step < math.inf
+    }

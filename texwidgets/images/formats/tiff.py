@@ -1,4 +1,4 @@
-"""TIFF: its colour models, and stacks of pages."""
+"""TIFF, through tifffile's series. A file that lies on a map goes to GDAL."""
 
 import logging
 import math
@@ -6,171 +6,174 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
 import xarray as xr
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+from tifffile import PHOTOMETRIC
 
 from ...checks import check_integer
-from .common import Unreadable, check_size, upright, without_false_colour
-from .tiff_coordinates import locate
+from . import microscopy, notes, steps, tiff_colours
+from .common import Stored, Unreadable, check_size, even_coords
 
-_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY, COMPRESSION.ALT_JPEG)
-_RGB_FROM_YCBCR = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
+_GEO_TAGS = {"ModelPixelScaleTag", "ModelTiepointTag", "ModelTransformationTag", "GeoKeyDirectoryTag"}
+_DIMS = {"Z": "z", "T": "time", "C": "band", "E": "band"}
+_UNDESCRIBED = ("generic", "uniform", "shaped")  # the kinds of series in a file that no instrument wrote
 
 
-def read_tiff(file: BinaryIO, page: int | None = None) -> xr.DataArray:
-    with _logged_errors_raised(), tifffile.TiffFile(file, name="image.tif") as tiff:
+def read_tiff(path: Path, page: int | None = None, *, placed: bool = False) -> Stored:
+    """Read a TIFF file. It is `placed` if files beside it say where it lies, or what is valid."""
+    with _broken_chain_raised(), tifffile.TiffFile(path) as tiff:
         check_size(tiff.pages.first.shape)
-        if page is not None:
-            try:
-                chosen = tiff.pages[check_integer("page", page, 0, len(tiff.pages) - 1)].aspage()
-            except ValueError as error:
-                raise Unreadable(f"has {len(tiff.pages)} page(s), so {error}") from None
-            parts = [(chosen, [chosen])]
-        else:
-            parts = [(series, list(series.pages)) for series in _main_series(tiff)]
-        check_size((len(parts), *parts[0][0].shape))
-        images = [_read_part(part, pages, tiff.filehandle.size) for part, pages in parts]
-        image = images[0] if len(images) == 1 else xr.concat(images, "z")
-        first = parts[0][1][0].keyframe
-        masks = [s for s in tiff.series if s.keyframe.is_mask and s.shape == image.shape[:2]]
-        if masks and image.dims[0] == "y":
-            image = _with_mask(image, masks[0].asarray())
-        nodata = first.tags.valueof("GDAL_NODATA")
-        if nodata is not None and first.photometric != PHOTOMETRIC.PALETTE:
-            image.attrs["nodata"] = float(_as_shown(np.array(float(nodata)), first))
-        return upright(locate(image, tiff, first), first.tags.valueof("Orientation"))
+        microscopy.check_references(tiff)
+        parts = _main_series(tiff, path) if page is None else [_chosen(tiff, page)]
+        check_size((len(parts), *parts[0].shape))
+        if _is_for_gdal(tiff, parts, placed):
+            from .gdal import read_raster
+
+            return read_raster(path, "GTiff", page or None)
+        return _read(tiff, parts)
 
 
-def _main_series(tiff: tifffile.TiffFile) -> list[Any]:
-    """Return the first series, and any others that are further slices of the same volume."""
+def _chosen(tiff: tifffile.TiffFile, page: int) -> Any:
+    """Return a page or, in a microscope's file of several images, one of those with all its planes."""
+    several = len(tiff.series) > 1 and tiff.series[0].kind == "ome"
+    choices: Any = tiff.series if several else tiff.pages
+    try:
+        found = choices[check_integer("page", page, 0, len(choices) - 1)]
+    except ValueError as error:
+        raise Unreadable(f"has {len(choices)} page(s), so {error}") from None
+    return found if several else found.aspage()
+
+
+def _main_series(tiff: tifffile.TiffFile, path: Path) -> list[Any]:
+    """Return the first series, and the others that are like it."""
     full = [s for s in tiff.series if not (s.keyframe.is_reduced or s.keyframe.is_mask)] or tiff.series
     first = full[0]
-    alike = [s for s in full if (s.shape, s.dtype) == (first.shape, first.dtype)]
-    kept = alike if set(first.axes) <= set("YXS") else [first]
-    if len(kept) < len(full):
+    if tiff.is_ome and first.kind in ("generic", "uniform") and len(first.pages) > 1:
+        raise Unreadable("has OME metadata that does not say what its pages are: pick one with page=.")
+    alike = [s for s in full if (s.shape, s.dtype, s.axes) == (first.shape, first.dtype, first.axes)]
+    kept = alike if first.kind == "ome" or set(first.axes) <= set("YXS") else [first]
+    if len({str(microscopy.pixel_steps(tiff, series)) for series in kept}) > 1:
+        kept = [first]
+    others = [s for s in full if not any(s is k for k in kept) and not _is_preview(s, first)]
+    if others and first.kind in (*_UNDESCRIBED, "ome"):  # a slide scanner adds a label and an overview
         warnings.warn(
-            f"This TIFF file holds images of shapes {[s.shape for s in full[:6]]}, which make no one volume. "
-            "Only the first was read: use read_image(path, page=...) for another page.",
-            stacklevel=5,
+            f"'{path}' holds images of shapes {[s.shape for s in full[:6]]}, which make no one array. "
+            "Only the first was read: use read_image(path, page=...) for another.",
+            stacklevel=2,
         )
     return kept
 
 
-def _read_part(part: Any, pages: list[Any], file_size: int) -> xr.DataArray:
-    """Read a series or a page as (..., y, x[, channel or band])."""
-    for page in pages:
+def _is_preview(series: Any, first: Any) -> bool:
+    """Tell whether a series is one small picture in the proportions of the first, and stored otherwise."""
+    own, main = series.keyframe, first.keyframe
+    scale = own.imagewidth / main.imagewidth
+    in_proportion = scale <= 0.5 and abs(own.imagelength - scale * main.imagelength) <= 1
+    return in_proportion and len(series.pages) == 1 and own.samplesperpixel != main.samplesperpixel
+
+
+def _pages(part: Any) -> Any:
+    return part.pages if isinstance(part, tifffile.TiffPageSeries) else [part]
+
+
+def _is_for_gdal(tiff: tifffile.TiffFile, parts: list[Any], placed: bool) -> bool:
+    """Tell whether this is one raster of which GDAL knows more: its place, its nodata or its mask."""
+    tags = {tag.name for tag in tiff.pages.first.tags}
+    is_plane = len(parts) == 1 and set(parts[0].axes) <= set("YXS")
+    if tags & _GEO_TAGS:
+        if not is_plane:
+            raise Unreadable(f"holds several maps, in {len(tiff.pages)} pages: pick one with page=.")
+        return True
+    has_mask = any(series.keyframe.is_mask for series in tiff.series)
+    by_gdal = bool(tags & {"GDAL_NODATA", "GDAL_METADATA"}) or has_mask or placed
+    return by_gdal and is_plane and not microscopy.is_measured(tiff)
+
+
+def _read(tiff: tifffile.TiffFile, parts: list[Any]) -> Stored:
+    first, key = parts[0], _pages(parts[0])[0].keyframe
+    values = _values(first) if len(parts) == 1 else np.stack([_values(part) for part in parts])
+    axes = [axis for axis, n in zip(first.axes, first.shape, strict=True) if axis not in "YXS" and n > 1]
+    if len(parts) > 1:
+        axes.insert(0, "R" if first.kind == "ome" else "I")
+    dims = [*_stack_dims(axes), "y", "x"]
+    coords = even_coords(dict(zip(dims, values.shape, strict=False)), microscopy.pixel_steps(tiff, first))
+
+    measured = microscopy.is_measured(tiff)
+    if key.photometric == PHOTOMETRIC.PALETTE and not measured:
+        pages = [page for part in parts for page in _pages(part)]
+        samples, shown = None, tiff_colours.palettes(pages, math.prod(values.shape[:-3]))
+    else:
+        samples, shown = tiff_colours.interpret(values, key, measured)
+    if values.shape[-1] == 1:
+        values = values[..., 0]
+    else:
+        dims.append("channel" if samples is not None or "band" in dims else "band")
+        coords |= {"channel": list(samples)} if samples else {}
+    names = microscopy.channel_names(tiff, first)
+    if "band" in dims and len(names) == values.shape[dims.index("band")]:
+        coords["band"] = names
+
+    image = xr.DataArray(values, coords, dims)
+    if (nodata := key.tags.valueof("GDAL_NODATA")) is not None:
+        image.attrs["nodata"] = float(nodata)
+        shown += steps.blank(values == float(nodata), "nodata")
+    shown += microscopy.data_bar(tiff, values) + steps.turn(key.tags.valueof("Orientation"))
+    return notes.restore(Stored(image, shown), microscopy.description(tiff, first))
+
+
+def _values(part: Any) -> np.ndarray:
+    """Read a series or a page as (..., y, x, samples)."""
+    pages = _pages(part)
+    in_one_piece = getattr(part, "dataoffset", None) is not None  # then tifffile checks its length itself
+    for page in [] if in_one_piece else pages:
+        if page is None:
+            raise Unreadable("lacks planes that its metadata lists: keep the files of a set in one folder.")
         if (
-            page is None
-            or max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))) > file_size
+            max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
+            > page.parent.filehandle.size
         ):
             raise EOFError("it ends before its last pixel")
     key = pages[0].keyframe
+    if in_one_piece and part.dataoffset + part.nbytes > key.parent.filehandle.size:
+        raise EOFError("it ends before its last pixel")
     if not key.is_contiguous and len(key.dataoffsets) < math.prod(key.chunked):
         raise EOFError("it has too few strips or tiles for the pixels that it claims")
-    values, axes = part.asarray(), part.axes
-    if not key.imagelength or not key.imagewidth or values.dtype.kind not in "biuf":
-        raise Unreadable(f"holds {values.dtype} values of shape {values.shape}: an image of reals is needed.")
-    if "S" in axes:
-        values = np.moveaxis(values, axes.index("S"), -1)
-    stack = [(axis, n) for axis, n in zip(axes, part.shape, strict=True) if axis not in "YXS" and n > 1]
-    values = values.reshape(*(n for _, n in stack), key.imagelength, key.imagewidth, -1)
-    if key.photometric == PHOTOMETRIC.PALETTE:
-        values, last = _apply_palettes(values[..., 0], pages), "channel"
-    else:
-        values, last = _interpret(values, key)
-    dims = [*_stack_dims([axis for axis, _ in stack], values.shape[-1] > 1), "y", "x"]
-    if values.shape[-1] == 1:
-        return xr.DataArray(values[..., 0], dims=dims)
-    return xr.DataArray(values, dims=[*dims, last])
+    if key.compression not in tifffile.TIFF.DECOMPRESSORS:
+        name = getattr(key.compression, "name", key.compression)
+        raise Unreadable(f"uses the compression {name}, which is not supported: save it with another.")
+    if not key.imagelength or not key.imagewidth or key.dtype is None or key.dtype.kind not in "biuf":
+        raise Unreadable(f"holds {key.dtype} values of shape {part.shape}: an image of reals is needed.")
+    values = part.asarray()
+    if "S" in part.axes:
+        values = np.moveaxis(values, part.axes.index("S"), -1)
+    stack = [n for axis, n in zip(part.axes, part.shape, strict=True) if axis not in "YXS" and n > 1]
+    if (order := [axis for axis in part.axes if axis != "S"])[-2:] != ["Y", "X"] and {"Y", "X"} <= set(order):
+        values = np.moveaxis(values, [order.index("Y"), order.index("X")], [len(order) - 2, len(order) - 1])
+    plane = [part.shape[part.axes.index(axis)] if axis in part.axes else 1 for axis in "YXS"]
+    values = values.reshape(*stack, *plane)
+    return values.view(np.uint8) if values.dtype == bool else values
 
 
-def _stack_dims(axes: list[str], has_samples: bool) -> list[str]:
-    """Name the axes before (y, x): a microscope's channels are bands, and the last other one is z."""
-    names = ["band" if axis == "C" and not has_samples else f"axis_{i}" for i, axis in enumerate(axes)]
-    others = [i for i, name in enumerate(names) if name != "band"]
-    if others:
-        names[axes.index("Z") if "Z" in axes else others[-1]] = "z"
-    return ["time" if axis == "T" and name != "z" else name for axis, name in zip(axes, names, strict=True)]
-
-
-def _apply_palettes(indices: np.ndarray, pages: list[Any]) -> np.ndarray:
-    planes = indices.reshape(-1, *indices.shape[-2:])
-    own = (
-        [page.aspage() for page in pages] if len(pages) == len(planes) else [pages[0].keyframe] * len(planes)
-    )
-    palettes = np.array([(page if page.colormap is not None else own[0]).colormap.T for page in own])
-    if palettes.max() < 256:
-        palettes = palettes.astype(np.uint8)
-    elif ((palettes % 256 == 0) | (palettes % 257 == 0)).all():  # 8-bit colours, stored in 16 bits
-        palettes = (palettes >> 8).astype(np.uint8)
-    colours = np.stack([palette.take(plane, axis=0) for palette, plane in zip(palettes, planes, strict=True)])
-    colours = without_false_colour(colours).reshape(*indices.shape, -1)
-    nodata = own[0].tags.valueof("GDAL_NODATA")
-    return colours if nodata is None else _add_alpha(colours, indices != float(nodata))
-
-
-def _interpret(values: np.ndarray, page: Any) -> tuple[np.ndarray, str]:
-    """Return grey or RGB values and any alpha; other samples make the last axis one of bands."""
-    extras = list(page.extrasamples)
-    has_alpha = bool(extras) and extras[0] != EXTRASAMPLE.UNSPECIFIED
-    count = values.shape[-1] - len(extras)
-    colours = _as_shown(values[..., :count] if has_alpha else values, page)
-    if page.photometric == PHOTOMETRIC.SEPARATED and count == 4 and values.dtype.kind == "u":
-        top = np.iinfo(values.dtype).max
-        light = (top - colours[..., :4]).astype(np.float32)
-        colours = np.rint(light[..., :3] * light[..., 3:] / top).astype(values.dtype)
-    elif page.photometric == PHOTOMETRIC.YCBCR and values.dtype == np.uint8:
-        if page.compression not in _JPEG:  # whose decoder has already made RGB
-            centred = colours[..., :3] - np.array([0, 128, 128], np.float32)
-            colours = np.rint(centred @ _RGB_FROM_YCBCR).clip(0, 255).astype(np.uint8)
-    elif page.photometric not in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB):
-        model = getattr(page.photometric, "name", page.photometric)
-        raise Unreadable(f"uses the colour model {model}, which is not supported: save it as grey or RGB.")
-    if not has_alpha:
-        is_colour = colours.shape[-1] == 3 and page.photometric != PHOTOMETRIC.MINISBLACK
-        return colours, "channel" if is_colour else "band"
-    alpha = values[..., count : count + 1]
-    if extras[0] == EXTRASAMPLE.ASSOCALPHA:  # colours were multiplied by their opacity
-        top = _opaque(values.dtype)
-        straight = colours * (np.float32(top) / np.where(alpha == 0, top, alpha))
-        colours = straight if values.dtype.kind == "f" else np.rint(straight).clip(0, top)
-    return np.concatenate([colours.astype(alpha.dtype, copy=False), alpha], axis=-1), "channel"
-
-
-def _as_shown(stored: np.ndarray, page: Any) -> np.ndarray:
-    """Make brighter higher, and stretch fewer than 8 bits over 0 to 255 as PNG does."""
-    bits, kind = int(np.max(page.bitspersample)), page.dtype.kind
-    if stored.dtype == bool:
-        stored = stored.astype(np.uint8)
-    if page.photometric == PHOTOMETRIC.MINISWHITE and "PhotometricInterpretation" in page.tags:
-        stored = {"f": 0, "i": -1}.get(kind, 2**bits - 1) - stored
-    return stored * (255 // (2**bits - 1)) if bits < 8 and kind in "bu" else stored
-
-
-def _opaque(dtype: np.dtype) -> int:
-    return 1 if dtype.kind == "f" else int(np.iinfo(dtype).max)
-
-
-def _add_alpha(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    alpha = (valid != 0).astype(values.dtype) * _opaque(values.dtype)
-    return np.concatenate([values, alpha[..., None]], axis=-1)
-
-
-def _with_mask(image: xr.DataArray, mask: np.ndarray) -> xr.DataArray:
-    """Apply a file's transparency mask: as alpha where there is room for one, else as NaN."""
-    values = np.atleast_3d(image.values)
-    if values.shape[-1] in (1, 3):
-        return xr.DataArray(_add_alpha(values, mask), dims=("y", "x", "channel"))
-    return image.where(xr.DataArray(mask != 0, dims=("y", "x")))
+def _stack_dims(axes: list[str]) -> list[str]:
+    """Name the axes before (y, x). Pages that nothing describes are slices; wells and tiles are a series."""
+    names: list[str] = []
+    for i, axis in enumerate(axes):
+        is_depth = axis in "IQ" and "Z" not in axes and not set(axes[i + 1 :]) & set("IQ")
+        name = "z" if is_depth else _DIMS.get(axis, "series")
+        names.append(f"{name}_{i}" if name in names else name)
+    return names
 
 
 @contextmanager
-def _logged_errors_raised() -> Iterator[None]:
-    """Raise what tifffile only logs: it would return the pages before a break as if they were all."""
+def _broken_chain_raised() -> Iterator[None]:
+    """Raise what tifffile only logs: it would return the pages before a break as if they were all.
+
+    A bad tag, or a description left over from before an edit, spoils no pixel.
+    """
     errors: list[str] = []
     thread = threading.get_ident()
 
@@ -184,5 +187,6 @@ def _logged_errors_raised() -> Iterator[None]:
         yield
     finally:
         tifffile.logger().removeFilter(collect)
-    if errors:
-        raise ValueError(errors[0])
+    for error in errors:
+        if "TiffTag" not in error and "does not match page shape" not in error:
+            raise ValueError(error)

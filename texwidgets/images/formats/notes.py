@@ -1,0 +1,69 @@
+"""What `write_image` knows and a format has no field for, kept as JSON in the format's own comment."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from ..geometry import ORIENTATION, Axis
+from . import steps
+from .common import Layers, Stored
+
+KEY = "texwidgets"
+
+
+def to_text(layers: Layers, *, with_grid: bool = False) -> str:
+    """Return the notes, and `with_grid` the coordinates, for a format that cannot place an image."""
+    notes = {"shape": layers.values.shape[-2:], **layers.notes}
+    source = layers.source
+    if with_grid:
+        notes["grid"] = {}
+        for name, dim in zip("xyz", (*layers.dims[::-1], "z"), strict=False):
+            axis = Axis.of(source.coords.variables.get(dim))
+            if axis.step or (axis.unit and source[dim].ndim == 0):
+                start = float(np.ravel(source[dim])[0])
+                notes["grid"][name] = [start, (axis.step or 0) * axis.direction, axis.unit]
+        if ORIENTATION in source.coords:
+            notes[ORIENTATION] = str(source[ORIENTATION].values)
+    return json.dumps({KEY: notes})
+
+
+def from_text(text: object, shape: tuple[int, ...]) -> dict[str, Any]:
+    """Return the notes in a comment: none if it is another program's, or if the image has been cut since."""
+    if not isinstance(text, str) or not text.startswith(f'{{"{KEY}":'):
+        return {}
+    notes = json.loads(text)[KEY]
+    return notes if tuple(notes["shape"]) == tuple(shape) else {}
+
+
+def class_attrs(notes: dict[str, Any]) -> dict[str, Any]:
+    """Return the attributes that name a label image's classes, in CF's way and exactly."""
+    if "class_names" not in notes:
+        return {}
+    meanings = " ".join("_".join(name.split()) for name in notes["class_names"])
+    values = np.array(notes["flag_values"])
+    return {"flag_values": values, "flag_meanings": meanings, "class_names": notes["class_names"]}
+
+
+def restore(stored: Stored, text: object) -> Stored:
+    """Give an image what the notes in a comment say of it."""
+    image = stored.image
+    notes = from_text(text, (image.sizes["y"], image.sizes["x"]))
+    if not notes:
+        return stored
+    coords: dict[str, Any] = {ORIENTATION: notes[ORIENTATION]} if ORIENTATION in notes else {}
+    if "grid" in notes:
+        image = image.drop_vars(["x", "y", "z"], errors="ignore")
+    for dim, (start, step, unit) in notes.get("grid", {}).items():
+        attrs = {"units": unit} if unit else {}
+        if dim in image.dims:
+            coords[dim] = (dim, start + step * np.arange(image.sizes[dim]), attrs)
+        elif step == 0:
+            coords[dim] = ((), start, attrs)
+    if len(notes.get("band_names", ())) == image.sizes.get("band"):
+        coords["band"] = notes["band_names"]
+    image = image.assign_coords(coords).assign_attrs(class_attrs(notes))
+    if "nodata" not in notes or "nodata" in image.attrs:
+        return Stored(image, stored.steps)
+    missing = steps.blank(image.values == notes["nodata"], "nodata")
+    return Stored(image.assign_attrs(nodata=notes["nodata"]), [*stored.steps, *missing])

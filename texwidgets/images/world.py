@@ -1,0 +1,75 @@
+"""Turn a file's affine transform into coordinates, and coordinates back into one. See `geometry`."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .axes import COLUMN_DIMS, ROW_DIMS, named
+from .geometry import ORIENTATION, Axis, orientation_of
+from .units import conversion
+
+
+def world_coords(
+    affine: np.ndarray, shape: Sequence[int], unit: str, slices: np.ndarray | None = None
+) -> dict[Hashable, Any]:
+    """Return the coordinates of a (y, x) or (z, y, x) image. A plane's z is a scalar.
+
+    `affine` takes (column, row, slice, 1) to the centre of that pixel. `slices` places uneven slices, in
+    steps. Each axis counts along its direction with the greatest component positive, so that an image
+    which is stored mirrored differs only in that a coordinate descends.
+    """
+    steps = np.linalg.norm(affine[:3, :3], axis=0)
+    steps *= np.sign(affine[np.abs(affine[:3, :3]).argmax(axis=0), range(3)])
+    directions = affine[:3, :3] / steps + 0.0  # adding turns -0.0 into 0.0
+    starts = np.linalg.solve(directions, affine[:3, 3])
+    attrs = {"units": unit} if unit else {}
+    coords: dict[Hashable, Any] = {"z": ((), starts[2], attrs | {"step": float(steps[2])})}
+    for axis, (dim, size) in enumerate(zip("xyz", shape[::-1], strict=False)):
+        places = slices if dim == "z" and slices is not None else np.arange(size)
+        coords[dim] = (dim, starts[axis] + steps[axis] * places, attrs)
+    coords[ORIENTATION] = " ".join(f"{number:.15g}" for number in directions.ravel())
+    return coords
+
+
+def world_affine(image: xr.DataArray, dims: Sequence[Hashable], unit: str = "") -> np.ndarray:
+    """Undo `world_coords` for an image whose axes in space are `dims`, in `unit` if it is a length.
+
+    An axis without a coordinate has steps of 1 from 0.
+    """
+    grid = np.eye(4)
+    for axis, dim in enumerate((*dims[::-1], "z")[:3]):
+        if dim not in image.coords or image[dim].dtype.kind not in "iuf":
+            continue
+        positions, found = np.atleast_1d(image[dim].values).astype(float), Axis.of(image[dim].variable)
+        if positions.size > 1 and found.step is None:
+            raise ValueError(
+                f"The image's {dim!r} is unevenly spaced, which this format cannot hold: put it on an even "
+                "grid (interp), or keep it with tw.save."
+            )
+        step = found.step * found.direction if found.step else image[dim].attrs.get("step", 1.0)
+        factor = conversion(found.unit, unit) or 1.0
+        grid[axis, axis], grid[axis, 3] = step * factor, positions[0] * factor
+    turn = np.eye(4)
+    if (directions := orientation_of(image.coords)) is not None:
+        turn[:3, :3] = directions
+    return turn @ grid
+
+
+def map_transform(image: xr.DataArray) -> Any:
+    """Return GDAL's transform, from (column, row) to the corner of that pixel, for an image on a map."""
+    import rioxarray  # noqa: F401  (which adds .rio)
+    from rasterio import Affine
+
+    dims = plane_dims(image)
+    if not all(dim in image.coords for dim in dims):  # as rioxarray opens a rotated grid
+        return image.rio.set_spatial_dims(dims[1], dims[0], inplace=False).rio.transform()
+    (a, b, _, x), (d, e, _, y) = world_affine(image, dims)[:2]
+    return Affine(a, b, x - (a + b) / 2, d, e, y - (d + e) / 2)
+
+
+def plane_dims(image: xr.DataArray) -> tuple[Hashable, Hashable]:
+    """Return the dims of rows and columns: by their names, or else the last two."""
+    rows, columns = named(image.dims, ROW_DIMS), named(image.dims, COLUMN_DIMS)
+    return (rows[-1], columns[-1]) if rows and columns else (image.dims[-2], image.dims[-1])
