@@ -74,7 +74,7 @@ class Lab:
         self._count = 0
 
     @contextmanager
-    def notebook(self, *, width=1280, height=1000, density=1):
+    def notebook(self, *, width=1280, height=720, density=1):
         """Open a new notebook, with a kernel of its own, in a new page."""
         self._count += 1
         name = f"notebook-{self._count}.ipynb"
@@ -124,6 +124,7 @@ class Notebook:
         with self.painting():
             self.run(source)
         self.page.locator(".tw-panel canvas[data-axes]").first.wait_for()
+        self.page.locator(".jp-OutputArea").first.evaluate("e => e.scrollIntoView({ block: 'end' })")
 
     def ask(self, expression, *, after=""):
         """Run statements in the kernel, then return the value of an expression, by way of JSON."""

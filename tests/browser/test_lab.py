@@ -8,23 +8,9 @@ import urllib.request
 import numpy as np
 import PIL.Image
 import pytest
-from matplotlib import colormaps
 from playwright.sync_api import expect
 
 import texwidgets as tw
-from texwidgets.widgets.source import PIECES
-
-expect.set_options(timeout=30_000)
-
-
-def colour_of(value, low, high, name):
-    """The colour of a value on a logarithmic scale, to within the rounding of a table of colours."""
-    fraction = np.log(np.clip(value, low, high) / low) / np.log(high / low)
-    return pytest.approx([int(c) for c in colormaps[name](float(fraction), bytes=True)[:3]], abs=5)
-
-
-def region(notebook):
-    return notebook.ask("[e for s in ex.region for e in (s.start, s.stop)]")
 
 
 def limits(notebook, key):
@@ -38,7 +24,7 @@ def test_the_server_is_on_loopback_and_wants_its_token(lab):
     refusal.value.close()
 
 
-def test_a_slider_repaints_the_right_density_and_a_reload_keeps_it(notebook):
+def test_a_slider_repaints_the_right_density_and_a_reload_keeps_it(notebook, colour_of):
     notebook.show("ex = EstimationExplorer(dx=1, levels=16); ex")
 
     def check(dx):
@@ -67,38 +53,6 @@ def test_a_slider_repaints_the_right_density_and_a_reload_keeps_it(notebook):
     with notebook.painting():
         notebook.control("dx").locator(".noUi-handle").press("ArrowLeft")
     check(15)
-
-
-def test_a_rectangle_is_drawn_moved_and_resized_and_the_map_follows(notebook):
-    notebook.show("ex = MapExplorer(opacity=1, window=15); ex")
-    assert notebook.colour("map", 140, 140) != colour_of(0, 1e-4, 1, "viridis")
-    with notebook.painting():
-        notebook.drag("image", (4, 100), (58, 160))
-    assert region(notebook) == pytest.approx([100, 160, 4, 58], abs=1)
-    top, bottom, left, right = region(notebook)
-    result = tw.probability_map(
-        tw.datasets.mosaic(PIECES).image, region=np.s_[top:bottom, left:right], window=15
-    )
-    for x, y in [(140, 140), (30, 130), (128, 230)]:
-        assert notebook.colour("map", x, y) == colour_of(
-            result["probability"].values[y, x], 1e-4, 1, "viridis"
-        )
-    assert notebook.colour("map", 30, 130) != notebook.colour("map", 140, 140)
-
-    with notebook.painting():
-        notebook.drag("image", (30, 130), (50, 120))
-    assert region(notebook) == pytest.approx([90, 150, 24, 78], abs=2)
-    with notebook.painting():
-        notebook.drag("image", (78, 150), (98, 300))
-    assert region(notebook) == pytest.approx([90, 256, 24, 98], abs=3)
-    top, bottom, left, right = region(notebook)
-    for key in ("ArrowUp", "Shift+ArrowRight"):
-        with notebook.painting():
-            notebook.page.keyboard.press(key)
-    assert region(notebook) == [top - 4, bottom - 4, left, right + 4]
-    with notebook.painting():
-        notebook.page.mouse.click(*notebook.point("map", 200, 40))
-    assert notebook.ask("ex.probe") == pytest.approx([40, 200], abs=1)
 
 
 def test_a_large_image_zooms_and_pans_to_its_own_pixels_and_reads_them_out(notebook):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from matplotlib import colormaps
 
-from texwidgets.plots import parts, raster
+from texwidgets.plots import parts, raster, readout
+from texwidgets.plots.marks import Line, Outline, Points, Raster
 from texwidgets.plots.render import render
-from texwidgets.plots.scene import Axis, Line, Outline, Panel, Points, Raster, Scene
+from texwidgets.plots.scene import Axis, Panel, Scene
 
 ALL = np.s_[0:9:1, 0:9:1]
 
@@ -38,12 +39,12 @@ def test_an_outline_runs_between_pixels():
 
 def test_read_outs_give_exact_values():
     panel = parts.image_panel("", parts.photograph(parts.plane(np.array([[0, 65535, np.nan], [7, 8, 9]]))))
-    assert panel.read(1.4, -0.3) == "x = 1 · y = 0 · grey = 65535"
-    assert panel.read(2, 0).endswith("grey: no value")
+    assert readout.read(panel, 1.4, -0.3).text == "x = 1 · y = 0 · grey = 65535"
+    assert readout.read(panel, 2, 0).text.endswith("grey: no value")
     curve = Panel(
         "", [Line([0, 1], [0, 4], label="f"), Points([1], [1], names=["dot"])], Axis("t"), Axis("v")
     )
-    assert (curve.read(0.25, 0), curve.read(0.99, 1)) == ("t = 0.25 · f = 1", "dot")
+    assert (readout.read(curve, 0.75, 0).text, readout.read(curve, 0.99, 1).text) == ("t = 1 · f = 4", "dot")
 
 
 def test_matplotlib_puts_each_cell_where_the_read_out_finds_it():
@@ -55,4 +56,4 @@ def test_matplotlib_puts_each_cell_where_the_read_out_finds_it():
     for place, value in [((1, 0), 1.0), ((0, 1), 0.0)]:
         x, y = figure.axes[0].transData.transform(place).astype(int)
         assert tuple(pixels[y, x]) == colormaps["viridis"](value, bytes=True)
-        assert panel.read(*place).endswith(f"value = {value:g}")
+        assert readout.read(panel, *place).text.endswith(f"value = {value:g}")

@@ -48,7 +48,7 @@ FIGURES = {
 }
 
 
-@pytest.mark.parametrize("name", plots.__all__)
+@pytest.mark.parametrize("name", [name for name in plots.__all__ if name.islower() and "_panel" not in name])
 def test_a_figure_draws_users_names_as_text_and_nothing_is_clipped(name):
     figure = FIGURES[name]()
     drawn, page = figure.get_tightbbox(), figure.bbox_inches.padded(0.01)

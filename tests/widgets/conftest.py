@@ -1,5 +1,9 @@
 import ipywidgets
+import numpy as np
 import pytest
+
+import texwidgets as tw
+from texwidgets.plots.marks import Raster
 
 
 @pytest.fixture(autouse=True)
@@ -31,3 +35,32 @@ def reproduces():
         assert variables["result"].identical(explorer.result), explorer.code
 
     return check
+
+
+@pytest.fixture
+def rasters():
+    """Return the arrays that one of an explorer's panels shows."""
+
+    def find(explorer, key):
+        (panel,) = (panel for panel in explorer.canvas.scene.panels if panel.key == key)
+        return [mark.values for mark in panel.marks if isinstance(mark, Raster)]
+
+    return find
+
+
+@pytest.fixture
+def sent_by():
+    """Change settings, and count the pictures that go to the browser."""
+
+    def count(explorer, **settings):
+        changed = set()
+        explorer.canvas.observe(lambda change: change.new and changed.add(change.name))
+        explorer.set(**settings)
+        return sum(name.startswith("slot") for name in changed)
+
+    return count
+
+
+@pytest.fixture(scope="session")
+def large():
+    return np.tile(tw.datasets.texture("gravel").values, (10, 10))[:5000, :5000]

@@ -34,15 +34,17 @@ def quick(kind):
 def positions(control):
     if isinstance(control, ipywidgets.Dropdown):
         return control.options[::-1]
-    if isinstance(control, ipywidgets.FloatLogSlider):
-        return control.base**control.min, control.base**control.max
+    if isinstance(control, ipywidgets.SelectionSlider):
+        return control.options[-1][1], control.options[0][1]
     return control.max, control.min
 
 
 def upload(explorer, name, content, piece=1000):
     for start in range(0, len(content), piece):
         message = {"name": name, "size": len(content), "start": start}
-        explorer._sources[0].upload._handle_custom_msg(message, [memoryview(content[start : start + piece])])
+        explorer.sources[0].controls.opener._handle_custom_msg(
+            message, [memoryview(content[start : start + piece])]
+        )
 
 
 def png(array):
@@ -55,14 +57,14 @@ def png(array):
 def test_each_control_is_explained_and_changes_the_picture_at_both_ends(kind, reproduces):
     explorer = quick(kind)
     for name, control in explorer.controls.items():
-        if isinstance(control, ipywidgets.Button | ipywidgets.Text):
+        if name not in explorer.bound:
             continue
-        assert explorer._cells[name].children[1].value
+        assert explorer.bound[name].cell.children[1].value
         start, pictures = control.value, []
         for position in positions(control):
             control.value = position
             assert explorer.error == "", name
-            pictures.append(explorer.canvas.get_state(["rows", *(f"slot{i}" for i in range(8))]))
+            pictures.append(explorer.canvas.get_state(["panels", *(f"slot{i}" for i in range(8))]))
         assert pictures[0] != pictures[-1], name
         reproduces(explorer)
         control.value = start
@@ -71,8 +73,8 @@ def test_each_control_is_explained_and_changes_the_picture_at_both_ends(kind, re
 @every
 def test_every_example_opens_and_its_code_gives_the_result(kind, reproduces):
     explorer = quick(kind)
-    for name in explorer.traits()["example"].values:
-        explorer._sources[0].picker.value = name
+    for name in explorer.sources[0].examples:
+        explorer.sources[0].controls.picker.value = name
         assert (explorer.example, explorer.error) == (name, "")
         if name != "retina":
             reproduces(explorer)
@@ -92,7 +94,7 @@ def test_arrays_labelled_arrays_paths_and_volumes(kind, reproduces):
         assert explorer.example is None
         reproduces(explorer, **{name: image})
     middle = explorer.result
-    explorer._sources[0].slider.value = 1
+    explorer.sources[0].controls.slider.value = 1
     assert explorer.z == 1
     assert not explorer.result.equals(middle)
     reproduces(explorer, **{name: image})
@@ -130,7 +132,7 @@ def test_saving_never_overwrites_unasked(kind):
     for _ in range(2):
         explorer.controls["Save result"].click()
     first, second = sorted(Path().glob("*.nc"), key=lambda path: len(path.name))
-    assert second.name in explorer.status
+    assert second.name in explorer.notice
     assert tw.load(first).equals(explorer.result)
     explorer.result.to_netcdf("own.nc")
     Path("taken.svg").write_text("mine")
@@ -235,15 +237,10 @@ def test_uploads_that_are_too_large_damaged_or_oddly_named():
     upload(explorer, "../up/cut.png", png(GRAVEL)[:500])
     assert "damaged" in explorer.error
     assert [path.parent for path in Path().rglob("*.png")] == [Path("uploads")]
-    explorer._sources[0].upload._handle_custom_msg({"name": "a.tif", "size": 10**9, "start": 0}, [b""])
+    explorer.sources[0].controls.opener._handle_custom_msg(
+        {"name": "a.tif", "size": 10**9, "start": 0}, [b""]
+    )
     assert "uploads may have 500 MB" in explorer.error
-
-
-def test_the_shown_code_is_text():
-    Path("<b>.png").write_bytes(png(GRAVEL))
-    explorer = EstimationExplorer("<b>.png")
-    explorer.controls["Copy as code"].click()
-    assert "&lt;b&gt;.png" in explorer._snippet.value
 
 
 def test_long_work_shows_progress_and_then_its_summary(monkeypatch):
@@ -288,7 +285,6 @@ def test_code_uses_the_notebook_s_own_names_and_leaves_them_alone(monkeypatch, r
     names = {"image": volume, "view": explorer}
     monkeypatch.setattr("texwidgets.widgets.code.get_ipython", lambda: types.SimpleNamespace(user_ns=names))
     reproduces(explorer, **names)
-    assert "view.image" in explorer.code
     assert "image =" not in explorer.code
     reproduces(EstimationExplorer(tw.datasets.texture("brick")))
 

@@ -11,6 +11,9 @@ Table 1 `sigma_table`, Table 2 `distance_table`.
 
 Paget, Longstaff and Lovell: Fig. 1 `neighbourhoods`, Fig. 2 `neighbour_histogram`, Fig. 3 `probability_map`.
 
+To draw in an explorer of your own: `image_panel` and `curve_panel`, or a `Panel` with an `Axis` each way and
+marks (`Raster`, `Outline`, `Line`, `Points`, `Stroke`, `Text`, `Box`), put together in a `Scene`.
+
 Examples
 --------
 >>> import texwidgets as tw
@@ -19,7 +22,7 @@ Examples
 'Image'
 """
 
-from .class_study import class_overview
+from .class_scene import class_overview
 from .classes import (
     confusion,
     distance_plane,
@@ -32,18 +35,34 @@ from .classes import (
 from .distances import distance
 from .fields import markov, neighbour_histogram, neighbourhoods
 from .maps import probability_map, segmentation
+from .marks import Box, Line, Outline, Points, Raster, Stroke, Text
+from .parts import curve_panel, image_panel
 from .pdfs import counting, estimation, moment_error, one_point_pdf, two_point_pdf
+from .scene import Axis, Brush, Panel, Scene
 
 __all__ = [
+    "Axis",
+    "Box",
+    "Brush",
+    "Line",
+    "Outline",
+    "Panel",
+    "Points",
+    "Raster",
+    "Scene",
+    "Stroke",
+    "Text",
     "class_overview",
     "confusion",
     "counting",
+    "curve_panel",
     "distance",
     "distance_plane",
     "distance_table",
     "ensembles",
     "error_rate",
     "estimation",
+    "image_panel",
     "markov",
     "moment_error",
     "neighbour_histogram",

@@ -13,8 +13,9 @@ from ..images.intake import Sample, as_pixel_list, require_plane
 from ..twopoint import TextureClass
 from ..twopoint.geometry import Classes
 from . import parts
+from .marks import BLUE, INK, MUTED, ORANGE, Line, Mark, Points, Raster, Text, colour_of
 from .render import draw
-from .scene import BLUE, INK, MUTED, ORANGE, Axis, Line, Mark, Panel, Points, Raster, Scene, Text, colour_of
+from .scene import Axis, Panel, Scene
 
 VERDICTS = {"same": "#d5d9de", "separable": "#a5d8c0", "overlapping": "#f7d98c", "nested": "#f0a3a0"}
 MOST_WRITTEN = 12

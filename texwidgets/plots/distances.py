@@ -1,18 +1,18 @@
 """Where the distance between two textures (G 3) comes from."""
 
-import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from .. import twopoint
 from ..images.intake import Image
-from ..images.pixels import Pixels
+from ..studies.distance import Comparison
 from . import parts
+from .marks import BLUE, MUTED, Line, Mark, Points, Raster
 from .render import draw
-from .scene import BLUE, MUTED, Axis, Line, Mark, Panel, Points, Raster, Scene
+from .scene import Axis, Panel, Scene
 
 
 def distance(
@@ -29,54 +29,42 @@ def distance(
 
     `offsets` is a range, and `options` are those of `texwidgets.distance`. `figure` is one to draw on.
     """
-    study = DistanceStudy(parts.plane(a, name="a"), parts.plane(b, name="b"))
-    return draw(study.scene(Comparison(*study.images, offsets=offsets, **options), dx, dy), figure)
+    images = parts.plane(a, name="a"), parts.plane(b, name="b")
+    comparison = Comparison(*images, offsets=offsets, **options)
+    return draw(distance_scene(image_panels(list(map(parts.photograph, images))), comparison, dx, dy), figure)
 
 
-class Comparison:
-    """Two images' PDFs, and in `result` their distance at each offset and up to each range."""
+def image_panels(pictures: Sequence[Raster], names: Sequence[str] = ("", "")) -> list[Panel]:
+    """Return the panels of image A and image B."""
+    return [
+        parts.image_panel(f"Image {key}", picture, note=name, key=key, zoom=key)
+        for key, picture, name in zip("AB", pictures, names, strict=True)
+    ]
 
-    def __init__(self, a: Pixels, b: Pixels, **options: Any) -> None:
-        self.pdfs = twopoint.pdf_pair(a, b, **options)
-        per_offset = twopoint.distance(*self.pdfs, per_offset=True)
-        self.result: xr.Dataset = twopoint.distance_by_range(*self.pdfs).assign(per_offset=per_offset)
 
-
-class DistanceStudy:
-    """Two images, and their last comparison."""
-
-    def __init__(self, a: Pixels, b: Pixels, names: tuple[str, str] = ("", "")) -> None:
-        self.images = a, b
-        self.compare = parts.stage(functools.partial(Comparison, a, b))
-        self._pictures = [
-            parts.image_panel(
-                f"Image {key}", parts.photograph(pixels), note=name, bare=True, width=0.62, key=key, zoom=key
-            )
-            for key, pixels, name in zip("AB", self.images, names, strict=True)
+def distance_scene(images: Sequence[Panel], comparison: Comparison, dx: int, dy: int) -> Scene:
+    """Return the two images, their distance by offset and by range, and their PDFs at (dx, dy)."""
+    result = comparison.result
+    per_offset = result["per_offset"].variable.transpose("dy", "dx").values
+    first, second = (parts.at_offset(pdf, dx, dy) for pdf in comparison.pdfs)
+    total, floor = result["distance"].values[-1], result["floor"].values[-1]
+    summary = (
+        f"d = {total:.3g} over {np.isfinite(per_offset).sum()} offsets: {total / floor:,.1f} times the "
+        f"{floor:.2g} that counting noise alone would give."
+    )
+    titles = "PDF of A", "PDF of B", "A minus B"
+    if dx or dy:
+        most, note = parts.ceiling(np.abs(first - second).max()), f"at ({dx}, {dy})"
+        signed = {"name": "difference", "colours": "RdBu_r", "limits": (-most, most), "log": False}
+        below = [
+            parts.density_panel(titles[0], first, note=note),
+            parts.density_panel(titles[1], second, note=note),
+            parts.density_panel(titles[2], first - second, note=note, **signed),
         ]
-
-    def scene(self, comparison: Comparison, dx: int, dy: int) -> Scene:
-        result = comparison.result
-        per_offset = result["per_offset"].variable.transpose("dy", "dx").values
-        first, second = (parts.at_offset(pdf, dx, dy) for pdf in comparison.pdfs)
-        total, floor = result["distance"].values[-1], result["floor"].values[-1]
-        summary = (
-            f"d = {total:.3g} over {np.isfinite(per_offset).sum()} offsets: {total / floor:,.1f} times the "
-            f"{floor:.2g} that counting noise alone would give."
-        )
-        titles = "PDF of A", "PDF of B", "A minus B"
-        if dx or dy:
-            most, note = parts.ceiling(np.abs(first - second).max()), f"at ({dx}, {dy})"
-            signed = {"name": "difference", "colours": "RdBu_r", "limits": (-most, most), "log": False}
-            below = [
-                parts.density_panel(titles[0], first, note=note),
-                parts.density_panel(titles[1], second, note=note),
-                parts.density_panel(titles[2], first - second, note=note, **signed),
-            ]
-        else:
-            below = [Panel(title, message="At (0, 0) there is no density.") for title in titles]
-        above = [*self._pictures, _offset_panel(per_offset, dx, dy), _range_panel(result)]
-        return Scene([above, below], [235, 260], summary)
+    else:
+        below = [Panel(title, message="At (0, 0) there is no density.") for title in titles]
+    above = [*images, _offset_panel(per_offset, dx, dy), _range_panel(result)]
+    return Scene([above, below], [260, 320], summary)
 
 
 def _offset_panel(distances: np.ndarray, dx: int, dy: int) -> Panel:
@@ -91,18 +79,28 @@ def _offset_panel(distances: np.ndarray, dx: int, dy: int) -> Panel:
     chosen = parts.rectangle((dx - 0.5, dx + 0.5), (dy - 0.5, dy + 0.5), "#ff4d6d", width=2.5)
     edge = reach + 0.5
     axes = Axis("dx", (-edge, edge), whole=True), Axis("dy", (edge, -edge), whole=True)
-    note = "click one to see its PDFs"
-    return Panel(
-        "Distance at each offset", [cells, chosen], *axes, note, equal=True, key="offsets", tool="pick"
-    )
+    use: dict[str, Any] = {
+        "key": "offsets",
+        "tool": "pick",
+        "hint": "click one for its PDFs",
+        "cursor": (dx, dy),
+    }
+    return Panel("Distance by offset", [cells, chosen], *axes, equal=True, width=1.1, **use)
 
 
 def _range_panel(result: xr.Dataset) -> Panel:
     ranges, total, floor = (np.r_[0, result[name].values] for name in ("range", "distance", "floor"))
     marks: list[Mark] = [
-        Line(ranges, total, BLUE, "distance"),
+        Line(ranges, total, BLUE, "distance", data=(ranges[1:], total[1:])),
         Points(ranges[1:], total[1:], BLUE),
-        Line(ranges, floor, MUTED, "noise floor", dashed=True),
+        Line(ranges, floor, MUTED, "noise floor", dashed=True, data=(ranges[1:], floor[1:])),
     ]
     y = Axis("distance (G 3)", (0, parts.ceiling(1.05 * max(total[-1], floor[-1]))))
-    return Panel("Added up", marks, Axis("range (pixels)", (0, ranges[-1] + 0.2), whole=True), y, key="range")
+    return Panel(
+        "Added up",
+        marks,
+        Axis("range (pixels)", (0, ranges[-1] + 0.2), whole=True),
+        y,
+        width=1.1,
+        key="range",
+    )

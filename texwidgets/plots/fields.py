@@ -3,17 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
 from ..images.intake import Image
-from ..images.pixels import Pixels
 from ..markov import MarkovField, neighbourhood
+from ..studies.markov import FieldAtSite, MarkovStudy
 from . import parts
+from .marks import BLUE, MUTED, ORANGE, Box, Line, Mark, Points, Raster, Region
 from .render import draw
-from .scene import BLUE, MUTED, ORANGE, Axis, Box, Line, Mark, Panel, Points, Raster, Region, Scene
+from .scene import Axis, Panel, Scene
+
+SAMPLE_SIDE = 48
+"""The side of the first sample: large enough to hold a grain, and quick to synthesise from."""
 
 
 def neighbourhoods(orders: Sequence[int] = (1, 2, 8), *, figure: Figure | None = None) -> Figure:
@@ -76,98 +81,54 @@ def markov(
     figure
         A figure to draw on, such as pyplot's.
     """
-    study = MarkovStudy(parts.plane(image))
-    return draw(
-        study.scene(region or study.default_region, site, order, bandwidth, levels, size, seed), figure
-    )
+    pixels = parts.plane(image)
+    region = parts.as_region(region or parts.centred(pixels.shape, SAMPLE_SIDE), pixels.shape)
+    found = MarkovStudy(pixels).examine(region, site, order, bandwidth, levels, size, seed)
+    return draw(markov_scene(parts.photograph(pixels), region, found), figure)
 
 
-class MarkovStudy:
-    """An image's Markov fields and their syntheses, each kept until a setting that it depends on changes."""
-
-    def __init__(self, pixels: Pixels) -> None:
-        self.pixels, self.picture = pixels, parts.photograph(pixels)
-        self.default_region = parts.centred(pixels.shape, 48)
-        self._field = parts.stage(
-            lambda edges, order, h: MarkovField(pixels[parts.slices(edges)], order=order, bandwidth=h)
-        )
-        self.synthesis = parts.stage(lambda field, size, seed: field.synthesize((size, size), seed=seed))
-
-    def field(self, region: Region, order: int, bandwidth: float | None) -> MarkovField:
-        return self._field(parts.edges(parts.as_region(region, self.pixels.shape)), order, bandwidth)
-
-    @staticmethod
-    def site_in(field: MarkovField, site: tuple[int, int] | None) -> tuple[int, int]:
-        """Return the place nearest to `site`, or to the middle, whose neighbours are all in the sample."""
-        shape, reach = np.array(field.planes[0].shape), math.isqrt(field.order)
-        y, x = np.clip(shape // 2 if site is None else site, reach, shape - 1 - reach).tolist()
-        return y, x
-
-    def scene(
-        self,
-        region: Region,
-        site: tuple[int, int] | None,
-        order: int,
-        bandwidth: float | None,
-        levels: int,
-        size: int,
-        seed: int,
-    ) -> Scene:
-        box = Box("sample", parts.as_region(region, self.pixels.shape))
-        source = parts.image_panel(
-            "Image",
-            self.picture,
-            box,
-            note="drag to choose the sample",
-            key="image",
-            zoom="image",
-            tool="select",
-        )
-        try:
-            field = self.field(region, order, bandwidth)
-            synthesis = self.synthesis(field, size, seed)
-        except ValueError as error:
-            rows = [
-                [source, *parts.blank("Sample", "Synthesis")],
-                parts.blank("Neighbourhood", "Density", "Pairs"),
-            ]
-            return Scene(rows, [290, 250], error=error)
-
-        y, x = self.site_in(field, site)
-        sample = parts.photograph(parts.plane(field.planes[0]))
-        drawn = replace(sample, values=synthesis.values, valid=None)
-        side = max(size, *sample.values.shape)
-        same_scale = (slice(0, side), slice(0, side))
-        close = parts.centred(sample.values.shape, max(11, 2 * math.isqrt(order) + 3), (y + 0.5, x + 0.5))
-        cells = _cells(field.offsets + np.array([y, x]), (y, x))
-        given = field.neighbours(y, x)
-        counted = field.conditional(given, method="histogram", levels=levels)
-        smooth = field.conditional(given, levels=levels)
+def markov_scene(picture: Raster, region: Region, found: FieldAtSite | ValueError) -> Scene:
+    """Return the image, its sample and a synthesis, over one site's density; or why there is no field."""
+    use: dict[str, Any] = {
+        "key": "image",
+        "zoom": "image",
+        "tool": "select",
+        "hint": "drag to choose the sample",
+    }
+    source = parts.image_panel("Image", picture, Box("sample", region), **use)
+    if isinstance(found, ValueError):
         rows = [
-            [
-                source,
-                parts.image_panel("Sample", sample, *cells, view=same_scale, key="sample", tool="pick"),
-                parts.image_panel(
-                    "Synthesis",
-                    drawn,
-                    view=same_scale,
-                    note=f"drawn from the model, seed {seed}",
-                    key="synthesis",
-                ),
-            ],
-            [
-                parts.image_panel("Neighbourhood", sample, *cells, view=close, key="close", tool="pick"),
-                _conditional_panel(counted, smooth, field.planes[0][y, x]),
-                _pair_panel("Site and left neighbour", field.pair_frequency(levels=48)),
-            ],
+            [source, *parts.blank("Sample", "Synthesis")],
+            parts.blank("Neighbourhood", "Density", "Pairs"),
         ]
-        summary = (
-            f"Order {order} has {len(field.offsets)} neighbours. Of {field.sites:,} sites, the histogram "
-            f"finds {int(counted.matches):,} with neighbours like these, the site itself included; "
-            f"the Parzen window of h = {field.bandwidth:.3g} draws on the equivalent of "
-            f"{float(smooth.matches):,.1f}."
-        )
-        return Scene(rows, [290, 250], summary)
+        return Scene(rows, [300, 310], error=found)
+
+    field, (y, x) = found.field, found.site
+    sample = parts.photograph(parts.plane(field.planes[0]))
+    drawn = replace(sample, values=found.synthesis.values, valid=None)
+    side = max(*drawn.values.shape, *sample.values.shape)
+    same_scale = np.s_[0:side, 0:side]
+    close = parts.centred(sample.values.shape, max(11, 2 * math.isqrt(field.order) + 3), (y + 0.5, x + 0.5))
+    cells = _cells(field.offsets + np.array([y, x]), (y, x))
+    use = {"tool": "pick", "cursor": (x, y)}
+    note = f"drawn from the model, seed {found.seed}"
+    above = [
+        source,
+        parts.image_panel("Sample", sample, *cells, view=same_scale, key="sample", **use),
+        parts.image_panel("Synthesis", drawn, view=same_scale, note=note, key="synthesis"),
+    ]
+    below = [
+        parts.image_panel("Neighbourhood", sample, *cells, view=close, key="close", **use),
+        _conditional_panel(found.counted, found.smoothed, field.planes[0][y, x]),
+        _pair_panel("Site and left neighbour", found.pairs),
+    ]
+    summary = (
+        f"Order {field.order} has {len(field.offsets)} neighbours. Of {field.sites:,} sites, the histogram "
+        f"finds {int(found.counted.matches):,} with neighbours like these, the site itself included; "
+        f"the Parzen window of h = {field.bandwidth:.3g} draws on the equivalent of "
+        f"{float(found.smoothed.matches):,.1f}."
+    )
+    return Scene([above, below], [300, 310], summary)
 
 
 def _cells(neighbours: np.ndarray, site: tuple[int, int]) -> list[Mark]:
@@ -183,15 +144,16 @@ def _conditional_panel(counted: xr.DataArray, smooth: xr.DataArray, value: float
     half = (grey[1] - grey[0]) / 2
     edges = np.append(grey - half, grey[-1] + half)
     marks = [
-        parts.bars(edges, np.nan_to_num(counted.values), MUTED, "histogram"),
+        parts.bars(edges, counted.values, MUTED, "histogram"),
         Line(grey, smooth.values, BLUE, "Parzen", width=2.2),
-        Line([value, value], [0, 1.05], ORANGE, "actual", dashed=True),
+        Line([value, value], [0, 1.05], ORANGE, "actual", dashed=True, data=((), ())),
     ]
     return Panel(
         "Grey level, given neighbours",
         marks,
         Axis("grey", (edges[0], edges[-1])),
         Axis("probability", (0, 1.05)),
+        key="conditional",
     )
 
 
@@ -203,7 +165,7 @@ def _pair_panel(title: str, pairs: xr.DataArray) -> Panel:
     cells = Raster(
         percent, (0, parts.ceiling(percent.max())), "magma", "% of sites", True, origin=origin, step=step
     )
-    note = "counted (P 3)" if pairs.attrs["method"] == "histogram" else "smoothed by the Parzen window (P 4)"
+    note = "counted (P 3)" if pairs.attrs["method"] == "histogram" else "Parzen-smoothed (P 4)"
     return Panel(
         title, [cells], Axis("site's grey", limits), Axis("neighbour's grey", limits), note, equal=True
     )

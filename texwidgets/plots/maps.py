@@ -12,23 +12,9 @@ from ..checks import check_fraction
 from ..images.intake import Image
 from ..images.pixels import Pixels
 from . import parts
+from .marks import BLUE, INK, MUTED, Box, Line, Mark, Outline, Raster, Region, Text, colour_of
 from .render import draw
-from .scene import (
-    BLUE,
-    INK,
-    MUTED,
-    Axis,
-    Box,
-    Line,
-    Mark,
-    Outline,
-    Panel,
-    Raster,
-    Region,
-    Scene,
-    Text,
-    colour_of,
-)
+from .scene import Axis, Panel, Scene
 
 NONE = "none of these"
 P_LIMITS = (1e-4, 1.0)
@@ -57,7 +43,7 @@ def probability_map(
     figure
         A figure to draw on, such as pyplot's.
     """
-    pixels = parts.plane(image)
+    pixels = parts.plane(image, bands=True)
     marks = map_marks(values(result, "probability", pixels), check_fraction("alpha", alpha), opacity)
     samples = {} if region is None else {"sample": region}
     return draw(
@@ -77,7 +63,7 @@ def segmentation(
 
     `regions` says where samples were taken, in the samples' order; the rest is as for `probability_map`.
     """
-    pixels, names = parts.plane(image), [str(name) for name in result["sample"].values]
+    pixels, names = parts.plane(image, bands=True), [str(name) for name in result["sample"].values]
     marks: list[Mark] = [label_mark(values(result, "label", pixels), names, opacity)]
     row = image_row(parts.photograph(pixels), regions or {}, "Segmentation", marks)
     return draw(
@@ -157,7 +143,7 @@ def evidence_panel(evidence: xr.Dataset, title: str, name: str = "sample") -> Pa
         marks.append(parts.bars(edges, histogram(observed), BLUE, "this window"))
     top = parts.ceiling(1.05 * max(mark.y.max() for mark in marks))
     if observed.size == 1:
-        marks.append(Line([observed[0]] * 2, [0, top], BLUE, "this window", width=2.5))
+        marks.append(Line([observed[0]] * 2, [0, top], BLUE, "this window", width=2.5, data=((), ())))
     return Panel(title, marks, Axis(evidence.attrs["quantity"], (low, high)), Axis("fraction", (0, top)))
 
 

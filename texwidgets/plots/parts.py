@@ -1,62 +1,147 @@
 """Panels and marks that several figures use."""
 
-import functools
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from ..images.intake import Image, as_pixels, require_plane
+from ..images.masks import as_box, is_slices
 from ..images.pixels import Pixels
-from .scene import BLUE, Axis, Line, Mark, Panel, Raster, Region, Span
-
-T = TypeVar("T")
-
-
-def stage(function: Callable[..., T], keep: int = 1) -> Callable[..., T]:
-    """Remember a step's last results, so that a setting recomputes only what depends on it."""
-    return functools.lru_cache(maxsize=keep)(function)
+from .marks import BLUE, Line, Mark, Raster, Region, Span, colour_of
+from .scene import Axis, Panel
 
 
-def plane(image: Image, mask: Any = None, *, name: str = "image") -> Pixels:
+def plane(image: Image, mask: Any = None, *, name: str = "image", bands: bool = False) -> Pixels:
     """Check a 2-D image."""
-    return require_plane(as_pixels(image, mask, name=name))
+    return require_plane(as_pixels(image, mask, name=name, bands=bands))
 
 
-def crop(pixels: Pixels, key: tuple[Any, ...]) -> Pixels:
-    """Return a rectangle, or a volume's slice, that keeps its coordinates."""
-    part = pixels[key]
-    if pixels.source is not None:
-        source = pixels.source.isel(dict(zip(pixels.dims, key, strict=False)))
-        part = replace(part, source=source, source_dims=pixels.dims[-part.ndim :])
-    return as_pixels(part)
+def photograph(pixels: Pixels, bands: Sequence[int] | None = None) -> Raster:
+    """Return an image as a mark, its contrast stretched over all but its most extreme values.
+
+    Of an image with bands, one of `bands` is shown in grey, or three as red, green and blue.
+    """
+    if not pixels.banded or (pixels.colour and bands is None):
+        name = "colour" if pixels.banded else "grey"
+        return Raster(pixels.values, _contrast(pixels.values, pixels.valid), "gray", name, valid=pixels.valid)
+    bands = list(default_bands(pixels.band_count) if bands is None else bands)
+    if len(bands) == 1:
+        return replace(photograph(pixels.band(bands[0])), name="band")
+    exact = pixels.values[..., bands]
+    stretched = np.empty(exact.shape, np.float32)
+    for i in range(3):  # one band may be many times as bright as another
+        low, high = _contrast(exact[..., i], pixels.valid)
+        with np.errstate(all="ignore"):  # invalid pixels hold anything
+            stretched[..., i] = (exact[..., i] - low) / (high - low or 1)
+    return Raster(stretched, (0, 1), "gray", "bands", valid=pixels.valid, exact=exact)
 
 
-def photograph(pixels: Pixels, *, grey: bool = False, limits: Span | None = None) -> Raster:
-    """Return an image as a mark, its contrast stretched over all but its most extreme values."""
-    values = pixels.grey() if grey else pixels.values
-    if limits is None:
-        stride = max(1, max(pixels.shape) // 256)
-        some = values[::stride, ::stride]
-        if pixels.valid is not None:
-            keep = pixels.valid[::stride, ::stride]
-            some = some[keep] if keep.any() else values[pixels.valid]
-        low, high = np.percentile(some.astype(float), [0.3, 99.7])
-        limits = (low, high) if low < high else (float(some.min()), float(some.max()))
-    return Raster(values, limits, "gray", "colour" if values.ndim == 3 else "grey", valid=pixels.valid)
+def default_bands(count: int) -> tuple[int, ...]:
+    """Return the bands that are shown until others are chosen."""
+    return (0, 1, 2) if count >= 3 else (0,)
+
+
+def _contrast(values: np.ndarray, valid: np.ndarray | None) -> Span:
+    stride = max(values.shape[:2]) // 256 | 1  # odd, or a pattern of alternate pixels would look flat
+    some = values[::stride, ::stride]
+    if valid is not None:
+        keep = valid[::stride, ::stride]
+        some = some[keep] if keep.any() else values[valid]
+    low, high = np.percentile(some.astype(float), [0.3, 99.7])
+    if low < high:
+        return low, high
+    everything = values if valid is None else values[valid]
+    return float(everything.min()), float(everything.max())
 
 
 def image_panel(
-    title: str, picture: Raster, *marks: Mark, view: Region | None = None, **options: Any
+    title: str, image: "Raster | Image", *marks: Mark, view: Region | None = None, **options: Any
 ) -> Panel:
-    """Return a panel of an image, or of the `view` of it, with marks on top. y points down."""
+    """Return a panel that shows an image, with marks on top.
+
+    Parameters
+    ----------
+    title : str
+        The heading.
+    image : array_like, DataArray or Raster
+        A 2-D image, shown in grey or in its own colours; or a `Raster`, for a colour map of your choice.
+    *marks : Raster, Outline, Line, Points, Stroke, Text or Box
+        What to draw over it. x counts columns, and y counts rows downwards.
+    view : tuple of slice, optional
+        The rows and columns to show; by default all.
+    **options
+        Any other field of `Panel`, such as ``note``, ``zoom``, ``tool`` or ``bare=False`` for ticks.
+
+    Returns
+    -------
+    Panel
+
+    See Also
+    --------
+    curve_panel, Scene
+
+    Examples
+    --------
+    >>> image_panel("Stripes", np.eye(4, 6)).size
+    (6, 4)
+    """
+    picture = image if isinstance(image, Raster) else photograph(plane(image, bands=True))
     height, width = picture.values.shape[:2]
     rows, columns = view or (slice(0, height), slice(0, width))
     x = Axis("x (pixels)", (columns.start - 0.5, columns.stop - 0.5), whole=True)
     y = Axis("y (pixels)", (rows.stop - 0.5, rows.start - 0.5), whole=True)
-    return Panel(title, [picture, *marks], x, y, equal=True, size=(width, height), **options)
+    return Panel(
+        title, [picture, *marks], x, y, equal=True, size=(width, height), **{"bare": True, **options}
+    )
+
+
+def curve_panel(
+    title: str, x: Any, curves: Mapping[str, Any], xlabel: str = "x", ylabel: str = "", **options: Any
+) -> Panel:
+    """Return a panel of curves, with axes that hold them.
+
+    Parameters
+    ----------
+    title : str
+        The heading.
+    x : array_like
+        The places along the horizontal axis.
+    curves : mapping of str to array_like
+        Each curve's name, and its value at each of `x`.
+    xlabel, ylabel : str
+        What the axes measure.
+    **options
+        Any other field of `Panel`, such as ``y=Axis("share", (0, 1))`` for limits that stay still.
+
+    Returns
+    -------
+    Panel
+
+    See Also
+    --------
+    image_panel, Scene
+
+    Examples
+    --------
+    >>> curve_panel("Powers", [1, 2, 3], {"square": [1, 4, 9], "cube": [1, 8, 27]}).y.limits
+    (0.0, 30.0)
+    """
+    x = np.asarray(x, float)
+    lines = [Line(x, np.asarray(y, float), colour_of(i), name) for i, (name, y) in enumerate(curves.items())]
+    for line in lines:
+        if line.y.shape != x.shape:
+            raise ValueError(
+                f"curves[{line.label!r}] has shape {line.y.shape}: give one value for each of x."
+            )
+    heights = np.concatenate([[0], *(line.y[np.isfinite(line.y)] for line in lines)])
+    low, high = float(heights.min()), float(heights.max())
+    limits = -ceiling(-low) if low else 0.0, ceiling(high) if high or not low else 0.0
+    first, last = float(np.nanmin(x)), float(np.nanmax(x))
+    axes = {"x": Axis(xlabel, (first, last if last > first else first + 1)), "y": Axis(ylabel, limits)}
+    return Panel(title, lines, **{**axes, **options})
 
 
 def density_panel(title: str, density: np.ndarray, *, note: str = "", **style: Any) -> Panel:
@@ -85,7 +170,8 @@ def arrow(start: Span, end: Span, colour: str, head: float) -> Line:
 
 def bars(edges: np.ndarray, heights: np.ndarray, colour: str = BLUE, label: str = "") -> Line:
     """Return a histogram."""
-    return Line(np.repeat(edges, 2), np.r_[0, np.repeat(heights, 2), 0], colour, label, width=0.8, fill=0.35)
+    x, y = np.repeat(edges, 2), np.r_[0, np.repeat(np.nan_to_num(heights), 2), 0]
+    return Line(x, y, colour, label, width=0.8, fill=0.35, data=((edges[:-1] + edges[1:]) / 2, heights))
 
 
 def rectangle(x: Span, y: Span, colour: str, **style: Any) -> Line:
@@ -124,17 +210,10 @@ def middle(region: Region) -> tuple[int, int]:
 
 def as_region(region: Any, shape: tuple[int, ...], *, name: str = "region") -> Region:
     """Check two slices, and return them with their starts and stops written out."""
-    if not (
-        isinstance(region, tuple | list) and len(region) == 2 and all(isinstance(s, slice) for s in region)
-    ):
+    if not (is_slices(region) and len(region) == 2):
         raise ValueError(f"{name} must be two slices, rows and then columns, such as np.s_[10:74, 20:84].")
-    spans = [span.indices(size) for span, size in zip(region, shape, strict=True)]
-    if any(step != 1 or stop <= start for start, stop, step in spans):
-        raise ValueError(
-            f"{name} has a step, or holds no pixel of this {shape[1]} x {shape[0]} image: "
-            "choose a rectangle in it."
-        )
-    return slice(*spans[0][:2]), slice(*spans[1][:2])
+    rows, columns = as_box(region, Pixels(np.broadcast_to(np.uint8(0), shape)), name)
+    return rows, columns
 
 
 def short(names: Any, length: int = 14) -> tuple[str, ...]:
@@ -146,13 +225,3 @@ def short(names: Any, length: int = 14) -> tuple[str, ...]:
 def blank(*titles: str) -> list[Panel]:
     """Return panels that hold the place of ones that could not be made."""
     return [Panel(title, message="Nothing to show: see the message above.") for title in titles]
-
-
-def edges(region: Region) -> tuple[int, ...]:
-    """Return a region as numbers, which can be hashed."""
-    return tuple(edge for span in region for edge in (span.start, span.stop))
-
-
-def slices(edges: tuple[int, ...]) -> Region:
-    """Undo `edges`."""
-    return slice(*edges[:2]), slice(*edges[2:])

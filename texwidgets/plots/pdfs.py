@@ -1,6 +1,5 @@
 """Estimates of a PDF: Goon and Rolland's Figs. 2 to 5."""
 
-import functools
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +9,11 @@ from matplotlib.figure import Figure
 
 from .. import twopoint
 from ..images.intake import Image
-from ..images.pixels import Pixels
-from ..twopoint import NoDensityError, Quantized
+from ..studies.estimation import Estimates, EstimationStudy
 from . import parts
+from .marks import BLUE, GREEN, MUTED, ORANGE, YELLOW, Line, Mark, Points, Raster, Text
 from .render import draw
-from .scene import BLUE, GREEN, MUTED, ORANGE, YELLOW, Axis, Line, Mark, Panel, Points, Raster, Scene, Text
+from .scene import Axis, Panel, Scene
 
 REACH = 16
 """The longest offset in the close-up."""
@@ -35,7 +34,9 @@ def estimation(
 
     The options are those of `texwidgets.two_point_pdf`; `figure` is one to draw on, such as pyplot's.
     """
-    return draw(EstimationStudy(parts.plane(image, mask)).scene(dx, dy, moments, levels, equalize), figure)
+    pixels = parts.plane(image, mask)
+    found = EstimationStudy(pixels).estimate(dx, dy, moments, levels, equalize)
+    return draw(estimation_scene(parts.photograph(pixels), found), figure)
 
 
 def moment_error(error: xr.DataArray, *, figure: Figure | None = None) -> Figure:
@@ -86,101 +87,56 @@ def counting(image: Any = None, *, dx: int = 1, dy: int = 0, figure: Figure | No
     ]
     across, up = (Axis(label, (-0.5, levels - 0.5), whole=True) for label in ("g₁ (tail)", "g₂ (head)"))
     row = [
-        parts.image_panel(f"Pairs at ({dx}, {dy})", shade, *marks),
+        parts.image_panel(f"Pairs at ({dx}, {dy})", shade, *marks, bare=False),
         Panel("Counts", table, across, up, note=f"{counts.sum():g} pairs", equal=True),
     ]
     return draw(Scene([row], [330]), figure)
 
 
-class EstimationStudy:
-    """An image's PDFs, each kept until a setting that it depends on changes."""
-
-    def __init__(self, pixels: Pixels) -> None:
-        self.pixels, self.picture = pixels, parts.photograph(pixels)
-        self._quantized = parts.stage(
-            lambda levels, to: twopoint.quantize(pixels, levels=levels, equalize=to)
-        )
-        self._histogram = parts.stage(Quantized.one_point_pdf)
-        self._errors = parts.stage(lambda image: twopoint.moment_error(self._histogram(image)))
-        self._marginal = parts.stage(lambda image, n: twopoint.maxent_pdf(self._histogram(image), moments=n))
-        self._frequency = parts.stage(lambda image, dx, dy: image.two_point_pdf([(dx, dy)]))
-        self._maxent = parts.stage(lambda *at, n: twopoint.maxent_pdf(self._frequency(*at), moments=n))
-
-    def pdfs(self, dx: int, dy: int, moments: int, levels: int, equalize: Any) -> list[xr.DataArray]:
-        """Return the estimates by relative frequency and by maximum entropy."""
-        at = self._quantize(levels, equalize), dx, dy
-        return [self._frequency(*at), self._maxent(*at, n=moments)]
-
-    def scene(self, dx: int, dy: int, moments: int, levels: int, equalize: Any) -> Scene:
-        image, error = self._quantize(levels, equalize), None
-        try:
-            marginal = self._marginal(image, moments)
-        except NoDensityError as refusal:
-            marginal, error = None, refusal
-        estimates = [
-            Panel(title, message="None at this offset.")
-            for title in ("Relative frequency", "Maximum entropy")
-        ]
+def estimation_scene(picture: Raster, found: Estimates) -> Scene:
+    """Return the image and its offset, both two-point estimates, the marginal and its error."""
+    dx, dy, moments = found.dx, found.dy, found.moments
+    missing = "None at this offset." if found.refusal is None else "None: see the message above."
+    frequency = Panel("Relative frequency", message=missing)
+    maxent = Panel("Maximum entropy", message=missing)
+    summary = "At (0, 0) each pixel pairs with itself: all the mass lies on g₁ = g₂, and there is no density."
+    if found.frequency is not None:
+        frequency = _pdf_panel(found.frequency, dx, dy)
+    if (fit := found.maxent) is not None:
+        maxent, levels = _pdf_panel(fit, dx, dy), fit.sizes["g1"]
         summary = (
-            "At (0, 0) each pixel pairs with itself: all the mass lies on g₁ = g₂, and there is no density."
+            f"{fit['pairs'].item():,} pairs at ({dx}, {dy}) fill {levels} x {levels} bins. "
+            f"The fit keeps only {moments} x {moments} moments of them, and matched those to "
+            f"{max(fit['residual'].item(), 1e-16):.0e} in {fit['iterations'].item()} steps."
         )
-        if dx or dy:
-            estimates[0] = _pdf_panel(self._frequency(image, dx, dy), dx, dy)
-            try:
-                frequency, fit = self.pdfs(dx, dy, moments, levels, equalize)
-                estimates[1] = _pdf_panel(fit, dx, dy)
-                summary = (
-                    f"{frequency['pairs'].item():,} pairs at ({dx}, {dy}) fill {levels} x {levels} bins. "
-                    f"The fit keeps only {moments} x {moments} moments of them, and matched those to "
-                    f"{max(fit['residual'].item(), 1e-16):.0e} in {fit['iterations'].item()} steps."
-                )
-            except NoDensityError as refusal:
-                estimates[1], error = (
-                    Panel("Maximum entropy", message="None: see the message above."),
-                    refusal,
-                )
-        whole, close = self._images(dx, dy)
-        own, own_errors = (None, None) if equalize is None else self._unequalized
-        below = [
-            close,
-            _marginal_panel(self._histogram(image), marginal, own),
-            _error_panel(self._errors(image), moments, own_errors),
-        ]
-        return Scene([[whole, *estimates], below], [260, 260], summary, error)
+    whole, close = _image_panels(picture, dx, dy)
+    marginal = _marginal_panel(found.histogram, found.marginal_fit, found.original_histogram)
+    errors = _error_panel(found.errors, moments, found.original_errors)
+    return Scene([[whole, frequency, maxent], [close, marginal, errors]], [320, 280], summary, found.refusal)
 
-    @functools.cached_property
-    def _unequalized(self) -> tuple[xr.DataArray, xr.DataArray]:
-        """The image's own histogram and moment errors: once equalised, every image has the same."""
-        grey = self.pixels.valid_grey()
-        span = None if grey.dtype == np.uint8 and np.ptp(grey) > 16 else (grey.min(), grey.max())
-        histogram = twopoint.one_point_pdf(self.pixels, value_range=span)
-        return histogram, twopoint.moment_error(histogram)
 
-    def _quantize(self, levels: int, equalize: Any) -> Quantized:
-        named = equalize is None or isinstance(equalize, str)
-        return self._quantized(levels, equalize if named else parts.plane(equalize, name="equalize"))
-
-    def _images(self, dx: int, dy: int) -> tuple[Panel, Panel]:
-        """Return the whole image and a close-up of its middle, with the offset on both."""
-        y, x = (size // 2 for size in self.pixels.shape)
-        reach = max(REACH, abs(dx), abs(dy)) + 1.5
-        frame = parts.rectangle((x - reach, x + reach), (y - reach, y + reach), YELLOW, width=1.5)
-        height, width = self.pixels.shape
-        marks = frame, parts.arrow((x, y), (x + dx, y + dy), ORANGE, 1)
-        whole = parts.image_panel(
-            "Image", self.picture, *marks, note=f"{width} x {height}", key="image", zoom="image"
-        )
-        ends = [Points([0], [0], BLUE, "g₁", 8), Points([dx], [dy], ORANGE, "g₂", 8)]
-        moved: list[Mark] = [
-            replace(self.picture, origin=(-x, -y)),
-            Line([0, dx], [0, dy], YELLOW, width=2.5),
-            *ends,
-        ]
-        axes = (
-            Axis("dx (pixels)", (-reach, reach), whole=True),
-            Axis("dy (pixels)", (reach, -reach), whole=True),
-        )
-        return whole, Panel("The offset, close up", moved, *axes, equal=True, key="offset", tool="pick")
+def _image_panels(picture: Raster, dx: int, dy: int) -> tuple[Panel, Panel]:
+    """Return the whole image and a close-up of its middle, with the offset on both."""
+    height, width = picture.values.shape[:2]
+    y, x = height // 2, width // 2
+    reach = max(REACH, abs(dx), abs(dy)) + 1.5
+    frame = parts.rectangle((x - reach, x + reach), (y - reach, y + reach), YELLOW, width=1.5)
+    arrow = parts.arrow((x, y), (x + dx, y + dy), ORANGE, 1)
+    whole = parts.image_panel(
+        "Image", picture, frame, arrow, note=f"{width} x {height}", key="image", zoom="image"
+    )
+    marks: list[Mark] = [
+        replace(picture, origin=(-x, -y)),
+        Line([0, dx], [0, dy], YELLOW, width=2.5),
+        Points([0], [0], BLUE, "g₁", 8),
+        Points([dx], [dy], ORANGE, "g₂", 8),
+    ]
+    across = Axis("dx (pixels)", (-reach, reach), whole=True)
+    down = Axis("dy (pixels)", (reach, -reach), whole=True)
+    close = Panel(
+        "The offset, close up", marks, across, down, equal=True, key="offset", tool="pick", cursor=(dx, dy)
+    )
+    return whole, close
 
 
 def _pdf_panel(pdf: xr.DataArray, dx: int, dy: int) -> Panel:
@@ -207,12 +163,18 @@ def _marginal_panel(
 
 def _error_panel(error: xr.DataArray, chosen: int | None = None, before: xr.DataArray | None = None) -> Panel:
     counts, values = error["moments"].values, np.maximum(error.values, 1e-20)
-    marks: list[Mark] = [Line(counts, values, BLUE, "ε (G 7)"), Points(counts, values, BLUE)]
-    if chosen in counts:
-        marks.append(Points([chosen], values[counts == chosen], ORANGE, "this fit", 12, ring=True))
+    marks: list[Mark] = [
+        Line(counts, values, BLUE, "ε (G 7)", data=(counts, error.values)),
+        Points(counts, values, BLUE),
+    ]
+    cursor = None
+    if chosen is not None and chosen in counts:
+        cursor = chosen, values[counts == chosen].item()
+        marks.append(Points([chosen], [cursor[1]], ORANGE, "this fit", 12, ring=True))
     if before is not None:
-        marks.insert(2, Line(counts, np.maximum(before.values, 1e-20), GREEN, "original", width=1.2))
-        values = np.append(values, before.values.clip(1e-20))
+        drawn = np.maximum(before.values, 1e-20)
+        marks.insert(2, Line(counts, drawn, GREEN, "original", width=1.2, data=(counts, before.values)))
+        values = np.append(values, drawn)
     x = Axis("moments", (counts[0] - 0.5, counts[-1] + 0.5), whole=True)
     y = Axis("error", parts.decades(values), log=True)
-    return Panel("Error in the next moments", marks, x, y, key="error", tool="pick")
+    return Panel("Error in the next moments", marks, x, y, key="error", tool="pick", cursor=cursor)

@@ -1,4 +1,4 @@
-"""Turn rasters and outlines into what a screen can show: the visible part, thinned, as bytes and lines."""
+"""Turn rasters and outlines into what a screen can show: the visible part, shrunk, as bytes and lines."""
 
 import functools
 import math
@@ -6,14 +6,18 @@ import math
 import contourpy
 import matplotlib
 import numpy as np
+import PIL.Image
 from matplotlib.colors import to_rgba_array
 
-from .scene import Outline, Panel, Raster, Region
+from .marks import Outline, Raster, Region
+from .scene import Panel
 
 CLEAR = 255
 """The colour index of a transparent cell."""
 SIDE = 1024
-"""The most cells along a side that are drawn. Only the picture is thinned, never what is analysed."""
+"""The most cells along a side that are drawn. Only the picture is shrunk, never what is analysed."""
+STRIP = 2**20
+"""The cells that are coloured at a time, which bounds the memory that a large picture takes."""
 
 
 def visible_part(mark: Raster | Outline, panel: Panel, *, margin: float = 0.0) -> Region:
@@ -40,7 +44,33 @@ def extent(mark: Raster, part: Region) -> tuple[float, float, float, float]:
 
 
 def shades(mark: Raster, part: Region) -> np.ndarray:
-    """Return uint8 indices into `palette`, or RGBA for a colour image."""
+    """Return uint8 indices into `palette`, or RGBA for a colour image, one for each stride of `part`.
+
+    Taking every so many pixels would turn a fine weave into bands (moire), so values are averaged. Only
+    categories, which have no mean, are thinned.
+    """
+    rows, columns = part
+    if rows.step == 1 or not isinstance(mark.colours, str):
+        return _shades(mark, part)
+    height = max(STRIP // (columns.stop - columns.start), 1)
+    strips = [
+        _shades(mark, np.s_[top : min(top + height, rows.stop), columns.start : columns.stop])
+        for top in range(rows.start, rows.stop, height)
+    ]
+    return _shrink(np.concatenate(strips), mark.values[part].shape[:2])
+
+
+def _shrink(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Resize shades with a low-pass filter. Pillow weights by alpha, so transparent cells tint nothing."""
+    size = shape[1], shape[0]
+    if cells.ndim == 3 or cells.max() < CLEAR:
+        return np.asarray(PIL.Image.fromarray(cells).resize(size, PIL.Image.Resampling.BILINEAR))
+    alpha = np.where(cells == CLEAR, np.uint8(0), np.uint8(255))
+    small = _shrink(np.dstack([cells, alpha]), shape)
+    return np.where(small[..., 1] < 128, np.uint8(CLEAR), np.minimum(small[..., 0], CLEAR - 1))
+
+
+def _shades(mark: Raster, part: Region) -> np.ndarray:
     values, (low, high) = mark.values[part], mark.limits
     clear = np.isnan(values) if mark.valid is None else ~mark.valid[part].reshape(*values.shape[:2], -1)
     clear = clear.reshape(*values.shape[:2], -1)[..., 0]

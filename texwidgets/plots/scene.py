@@ -1,151 +1,133 @@
 """What to draw, as plain data. `render` draws a scene with matplotlib, and an explorer on its canvas."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-Span: TypeAlias = tuple[float, float]
-Region: TypeAlias = tuple[slice, slice]
+from .marks import ORANGE, Mark, Raster, Span
 
-INK, MUTED = "ink", "muted"
-"""Colours that follow the light or dark theme."""
-BLUE, ORANGE, GREEN, PINK, YELLOW = "#2f8fd8", "#f07f13", "#1fab7d", "#d66fb0", "#e3c11b"
-PALETTE = (ORANGE, BLUE, GREEN, PINK, YELLOW, "#8d6fe0", "#e0524d", "#35bccf", "#a87b4f", "#8fb339")
-
-
-def colour_of(index: int) -> str:
-    """Return the colour of the class or sample with this index."""
-    return PALETTE[index % len(PALETTE)]
-
-
-def number(value: float) -> str:
-    """Format a value for a read-out: whole numbers in full, others to four digits."""
-    return str(int(value)) if abs(value) < 1e9 and value == int(value) else f"{value:.4g}"
-
-
-@dataclass(frozen=True, eq=False)
-class Raster:
-    """An image: `values` (row, column), or with a last axis of three colours.
-
-    Cell (0, 0) is centred on `origin` (x, y), and cells are `step` apart. NaN and cells that are not `valid`
-    are transparent. `colours` is a matplotlib colour map, or one colour for each of the values 0, 1, 2...
-    """
-
-    values: np.ndarray
-    limits: Span
-    colours: str | tuple[str, ...] = "viridis"
-    name: str = "value"
-    bar: bool = False
-    log: bool = False
-    opacity: float = 1.0
-    origin: Span = (0, 0)
-    step: float = 1.0
-    valid: np.ndarray | None = None
-    meanings: tuple[str, ...] = ()
-
-    def read(self, x: float, y: float) -> str:
-        """Describe the cell at a place, or return "" outside the raster."""
-        column, row = (
-            math.floor((v - o) / self.step + 0.5) for v, o in zip((x, y), self.origin, strict=True)
-        )
-        if not (0 <= row < self.values.shape[0] and 0 <= column < self.values.shape[1]):
-            return ""
-        value = np.atleast_1d(self.values[row, column])
-        if np.isnan(value).any() or (self.valid is not None and not self.valid[row, column]):
-            return f"{self.name}: no value"
-        shown = self.meanings[int(value[0])] if self.meanings else ", ".join(map(number, value.tolist()))
-        return f"{self.name} = {shown}"
-
-
-@dataclass(frozen=True, eq=False)
-class Outline:
-    """The border of the cells of `values` that are at least `level`."""
-
-    values: np.ndarray
-    level: float
-    colour: str = "#ffffff"
-    label: str = ""
-    origin: Span = (0, 0)
-    step: float = 1.0
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    """A line through points, broken at NaN. With `fill`, that opacity shades its inside."""
-
-    x: Any
-    y: Any
-    colour: str = BLUE
-    label: str = ""
-    dashed: bool = False
-    width: float = 1.8
-    fill: float = 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Points:
-    """Dots or rings of `size` pixels across. `names` are read out on hovering."""
-
-    x: Any
-    y: Any
-    colour: str = BLUE
-    label: str = ""
-    size: float = 6.0
-    ring: bool = False
-    names: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Text:
-    """Words centred on a point."""
-
-    x: float
-    y: float
-    text: str
-    colour: str = INK
-
-
-@dataclass(frozen=True)
-class Box:
-    """A rectangle of pixels that an explorer's user can move and resize. Keys act on the `active` one."""
-
-    name: str
-    region: Region
-    colour: str = ORANGE
-    active: bool = True
-
-
-Mark: TypeAlias = Raster | Outline | Line | Points | Text | Box
+HEADING, BAR = 35, 26
+"""The pixels that a panel's title and the line under it take, and those of a colour bar below the axes."""
 
 
 @dataclass(frozen=True)
 class Axis:
-    """An axis from `limits[0]` (left or bottom) to `limits[1]`. `names` label the places 0, 1, 2..."""
+    """One axis of a panel.
+
+    Parameters
+    ----------
+    label : str
+        What the axis measures. Read-outs drop a unit in brackets.
+    limits : tuple of float
+        The values at the left or bottom end, and at the other.
+    log : bool
+        Whether the scale is logarithmic.
+    whole : bool
+        Whether only whole numbers are ticked and read out.
+    names : tuple of str
+        Labels for the places 0, 1, 2..., in place of numbers.
+    full_names : tuple of str
+        What read-outs and saved figures call those places, if `names` were shortened.
+
+    See Also
+    --------
+    Panel
+
+    Examples
+    --------
+    >>> float(Axis("error", (0.01, 1), log=True).fraction(0.1).round(2))
+    0.5
+    """
 
     label: str = ""
     limits: Span = (0, 1)
     log: bool = False
     whole: bool = False
     names: tuple[str, ...] = ()
+    full_names: tuple[str, ...] = ()
 
     def fraction(self, value: Any) -> Any:
-        """Return how far along the axis a value lies."""
+        """Return how far along the axis a value lies, from 0 to 1."""
         low, high, value = (
             np.log(np.maximum(v, 1e-300)) if self.log else np.asarray(v) for v in (*self.limits, value)
         )
         return (value - low) / (high - low)
 
 
+@dataclass(frozen=True)
+class Brush:
+    """How a panel's strokes look while they are drawn.
+
+    Parameters
+    ----------
+    colour : str
+        A CSS colour.
+    width : float
+        The stroke's width, in the image's pixels.
+
+    See Also
+    --------
+    Stroke : A finished stroke, as a mark.
+
+    Examples
+    --------
+    >>> Panel("Paint here", tool="brush", brush=Brush("#f07f13", 5)).brush.width
+    5
+    """
+
+    colour: str = ORANGE
+    width: float = 5.0
+
+
 @dataclass
 class Panel:
-    """One set of axes. The line under its title holds the marks' labels, or else the `note`.
+    """One set of axes, and the marks in it.
 
-    In an explorer, panels with the same `zoom` name zoom together over an image of `size` (width, height),
-    `tool` says what the mouse does, and events carry the `key`. A panel with a `message`
-    shows that in place of axes; a `bare` one has no ticks.
+    Parameters
+    ----------
+    title : str
+        The heading.
+    marks : sequence of Raster, Outline, Line, Points, Stroke, Text or Box
+        What is drawn, each over those before it. Their labels make a legend under the title.
+    x, y : Axis
+        The axes.
+    note : str
+        A line under the title, where there is no legend.
+    message : str
+        Words to show in place of the axes.
+    equal : bool
+        Whether a unit is as long on both axes.
+    bare : bool
+        Whether to leave out the ticks and their labels, which gives an image more room.
+    width, height : float
+        The panel's share of its row, and of a stack of panels within a row.
+    key : str
+        The name that the panel's events carry.
+    zoom : str
+        Panels with the same name here zoom and pan together; "" does not zoom.
+    size : tuple of int
+        The (width, height) of the image, which bounds zooming and dragging.
+    tool : {"", "pick", "select", "brush"}
+        What the mouse does in an explorer: click, drag a `Box`, or paint with `brush`.
+    brush : Brush
+        The look of a stroke while it is drawn.
+    hint : str
+        Advice on the mouse, shown in place of a missing `note` in an explorer and never in a figure.
+    cursor : tuple of float, optional
+        The (x, y) of what the tool has chosen, which is read out while the keyboard is in use.
+
+    See Also
+    --------
+    image_panel, curve_panel : Panels whose axes fit their data.
+
+    Examples
+    --------
+    >>> from texwidgets.plots import Line
+    >>> panel = Panel("Squares", [Line([0, 1, 2], [0, 1, 4])], Axis("n", (0, 2)), Axis("n²", (0, 4)))
+    >>> len(Scene([[panel]]).panels)
+    1
     """
 
     title: str
@@ -157,10 +139,14 @@ class Panel:
     equal: bool = False
     bare: bool = False
     width: float = 1.0
+    height: float = 1.0
     key: str = ""
     zoom: str = ""
     size: tuple[int, int] = (0, 0)
-    tool: Literal["", "pick", "select"] = ""
+    tool: Literal["", "pick", "select", "brush"] = ""
+    brush: Brush = field(default_factory=Brush)
+    hint: str = ""
+    cursor: Span | None = None
 
     @property
     def bar(self) -> Raster | None:
@@ -169,61 +155,90 @@ class Panel:
 
     @property
     def margins(self) -> tuple[float, float, float, float]:
-        """The pixels left of, above, right of and below the axes."""
+        """The pixels left of, above, right of and below the axes. The last include a colour bar."""
+        bar = BAR if self.bar else 0
         if self.bare:
-            return 6, 40, 6, 8
-        left = 26 + 6.4 * max(map(len, self.y.names)) if self.y.names else 52 + 8 * self.y.log
-        below = 34 + 3.6 * max(map(len, self.x.names)) if self.x.names else 36
-        return left, 40, 64 if self.bar else 14, below
+            return 4, HEADING, 4, 4 + bar
+        left = 44 + 6 * self.y.log
+        below = 32.0
+        if self.y.names:
+            left = 10 + 14 * bool(self.y.label) + _longest(self.y.names)
+        if self.x.names:
+            below = 16 + 14 * bool(self.x.label) + 0.71 * _longest(self.x.names)  # they lean by 45 degrees
+        return left, HEADING, 10, below + bar
 
-    def read(self, x: float, y: float) -> str:
-        """Describe what lies at a place: a named point, the rasters' values, or the curves' heights."""
-        if (name := self.nearest(x, y, within=0.04)) is not None:
-            return name
-        places = [_place(self.x, x), _place(self.y, y)]
-        if rasters := [mark for mark in self.marks if isinstance(mark, Raster)]:
-            return " · ".join(filter(None, places + [raster.read(x, y) for raster in rasters]))
-        heights = [
-            f"{mark.label} = {np.interp(x, mark.x, mark.y):.4g}"
-            for mark in self.marks
-            if isinstance(mark, Line) and mark.label and mark.x[0] <= x <= mark.x[-1] and not self.equal
-        ]
-        return " · ".join(places[:1] + (heights or places[1:]))
 
-    def nearest(self, x: float, y: float, *, within: float) -> str | None:
-        """Return the name of the nearest named point, if it is `within` that fraction of the axes."""
-        found = [
-            (
-                math.hypot(self.x.fraction(u) - self.x.fraction(x), self.y.fraction(v) - self.y.fraction(y)),
-                name,
-            )
-            for mark in self.marks
-            if isinstance(mark, Points) and mark.names
-            for u, v, name in zip(mark.x, mark.y, mark.names, strict=True)
-        ]
-        return min(found)[1] if found and min(found)[0] <= within else None
+Cell: TypeAlias = Panel | Sequence[Panel]
 
 
 @dataclass
 class Scene:
-    """Rows of panels, each row's height in pixels when the scene is `WIDTH` wide, and a sentence about them.
+    """Rows of panels, and a sentence about them.
 
-    A scene with an `error` shows what could be drawn in spite of it.
+    Parameters
+    ----------
+    rows : sequence of sequences
+        Each row's panels, from left to right. A list in place of a panel is a stack of panels, as wide as its
+        first.
+    heights : sequence of float, optional
+        Each row's height in a figure, in pixels; by default 280. An explorer shares its room in the same
+        proportions.
+    summary : str
+        The verdict, which an explorer's status line and its saved figure show.
+    error : ValueError, optional
+        Why part of the scene is missing. The rest is still shown.
+
+    See Also
+    --------
+    Panel, texwidgets.widgets.Explorer
+
+    Examples
+    --------
+    >>> scene = Scene([[Panel("Large", width=3), [Panel("Above"), Panel("Below")]]])
+    >>> scene.places
+    [(0.0, 0.0, 0.75, 1.0), (0.75, 0.0, 0.25, 0.5), (0.75, 0.5, 0.25, 0.5)]
     """
 
-    rows: Sequence[Sequence[Panel]]
-    heights: Sequence[float] = (280,)
+    rows: Sequence[Sequence[Cell]]
+    heights: Sequence[float] = ()
     summary: str = ""
     error: ValueError | None = None
 
-    WIDTH = 900
+    def __post_init__(self) -> None:
+        self.heights = list(self.heights) or [280] * len(self.rows)
 
     @property
     def panels(self) -> list[Panel]:
-        return [panel for row in self.rows for panel in row]
+        """Every panel, row by row."""
+        return [panel for row in self.rows for cell in row for panel in stack_of(cell)]
+
+    @property
+    def places(self) -> list[tuple[float, float, float, float]]:
+        """The left, top, width and height of each of `panels`, as fractions of the whole."""
+        places = []
+        for row, (top, height) in zip(self.rows, _shares(self.heights), strict=True):
+            stacks = [stack_of(cell) for cell in row]
+            for stack, (left, width) in zip(stacks, _shares([s[0].width for s in stacks]), strict=True):
+                for start, share in _shares([panel.height for panel in stack]):
+                    places.append((left, top + start * height, width, share * height))
+        return places
+
+    def with_panels(self, change: Callable[[Panel], Panel]) -> "Scene":
+        """Return the scene with each panel replaced by what `change` makes of it."""
+        return replace(self, rows=[[list(map(change, stack_of(cell))) for cell in row] for row in self.rows])
 
 
-def _place(axis: Axis, value: float) -> str:
-    if axis.names:
-        return f"{axis.label} {axis.names[int(np.clip(round(value), 0, len(axis.names) - 1))]}".strip()
-    return f"{axis.label.partition(' (')[0]} = {round(value) if axis.whole else format(value, '.3g')}"
+def stack_of(cell: Cell) -> Sequence[Panel]:
+    """Return the panels in one cell of a row."""
+    return [cell] if isinstance(cell, Panel) else cell
+
+
+def _shares(weights: Sequence[float]) -> list[Span]:
+    """Return where each part starts and how long it is, when the parts share a length of 1."""
+    total = sum(weights)
+    return [(sum(weights[:i]) / total, weight / total) for i, weight in enumerate(weights)]
+
+
+def _longest(names: Sequence[str]) -> Any:
+    """Estimate the width of tick labels in pixels. Chinese and its like take a full square a character."""
+    return max(sum(10 if ord(letter) >= 0x2E80 else 6.2 for letter in name) for name in names)

@@ -4,32 +4,34 @@ import itertools
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .. import datasets
 from ..images.folders import read_folder
+from ..images.intake import as_pixels
 from ..plots import parts
-from ..plots.scene import Region
-from .source import Source
-
-if TYPE_CHECKING:
-    from .explorer import Explorer
+from ..plots.marks import Region
+from . import code
+from .examples import Example
+from .files import PATHS
+from .source import Names, Source
+from .source_controls import Host
 
 TILE = 96
 SURFACES = ("grass", "gravel", "brick")
 CORNERS = (0, 200, 400)
 SETS = {
-    "generated ensembles": (
+    "generated ensembles": Example(
         lambda: {kind: datasets.ensemble(kind, n=6, size=TILE) for kind in datasets.KINDS},
         f"{{kind: tw.datasets.ensemble(kind, n=6, size={TILE}) for kind in tw.datasets.KINDS}}",
     ),
-    "the paper's sizes": (
+    "the paper's sizes": Example(
         lambda: {kind: datasets.ensemble(kind) for kind in datasets.KINDS},
         "{kind: tw.datasets.ensemble(kind) for kind in tw.datasets.KINDS}",
     ),
-    "tiles of photographs": (
+    "tiles of photographs": Example(
         lambda: {
             n: [datasets.texture(n)[y : y + 96, x : x + 96] for y in CORNERS for x in CORNERS]
             for n in SURFACES
@@ -38,50 +40,47 @@ SETS = {
         f"for y in {CORNERS} for x in {CORNERS}]\n    for name in {SURFACES}\n}}",
     ),
 }
-"""Each example set's maker, and the same as code."""
 
 
 class ClassSource(Source):
     """After `load`, `groups` holds each class's images, and `code` assigns them to `groups`."""
 
-    def __init__(self, owner: "Explorer") -> None:
-        hint = "or type a folder with a sub-folder a class, or an image to add as one"
-        super().__init__(owner, "Classes", ("classes", "example", "z"), hint)
+    def __init__(self, host: Host) -> None:
+        hint = "or type the path of a folder with a sub-folder a class, or of an image to add as one"
+        super().__init__(host, "Classes", Names("classes"), examples=SETS, placeholder=hint)
 
     def forget(self) -> None:
         super().forget()
         self.groups: Mapping[str, Any] = {}
         self._tiles: list[Region] = []
 
-    def load(self, changed: Any, mask: Any = None) -> bool:
-        if self.groups and "z" not in changed:
-            return False
-        given, self.groups, self.pixels = self._given, {}, None
-        self.slider.add_class("tw-hidden")
-        if given is None:
-            self.groups = SETS[self._example][0]()
-        elif isinstance(given, Mapping):
-            self.groups = given
-        elif isinstance(given, str | os.PathLike) and Path(given).expanduser().is_dir():
+    def read(self, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            return given
+        if isinstance(given, PATHS) and Path(given).expanduser().is_dir():
             images, labels = read_folder(given)
-            self.groups = {name: list(itertools.compress(images, labels == name)) for name in labels.tolist()}
+            return {name: list(itertools.compress(images, labels == name)) for name in labels.tolist()}
+        return super().read(given)
+
+    def select(self, z: int | None, mask: Any, band: int | None) -> None:
+        self.groups, self._tiles = {}, []
+        if isinstance(self.whole, Mapping):
+            self.groups = self.whole
         else:
-            super().load(changed)
+            super().select(z, mask, band)
             self._add_tiles()
-        return True
 
     def code(self) -> list[str]:
-        if self._given is None:
-            return [f"groups = {SETS[self._example][1]}"]
-        if isinstance(self._given, Mapping):
-            lines, name = self._named("classes", self._given)
-            return [*lines, f"groups = {name}"]
+        if self.given is None:
+            return [f"groups = {SETS[self.example].code}"]
+        if isinstance(self.given, Mapping):
+            return [f"groups = {code.given(self.given)}"]
         if self._tiles:
             tiles = ["tiles = [", *(f"    {self.image(tile)}," for tile in self._tiles), "]"]
             own = f"{{{next(iter(self.groups))!r}: tiles}}"
-            return [*super().code(), *tiles, f"groups = {own} | {SETS[self._default][1]}"]
+            return [*super().code(), *tiles, f"groups = {own} | {SETS[self.default].code}"]
         return [
-            f"images, labels = tw.read_folder({os.fspath(self._given)!r})",
+            f"images, labels = tw.read_folder({os.fspath(self.given)!r})",
             "groups = {n: [images[i] for i in np.flatnonzero(labels == n)] for n in labels.tolist()}",
         ]
 
@@ -98,6 +97,6 @@ class ClassSource(Source):
             )
         name = f"your {self.title}" if self.title in datasets.KINDS else self.title
         self.groups = {
-            name: [parts.crop(self.pixels, tile) for tile in self._tiles],
-            **SETS[self._default][0](),
+            name: [as_pixels(self.pixels[tile]) for tile in self._tiles],
+            **SETS[self.default].make(),
         }

@@ -3,19 +3,21 @@
 from typing import Any
 
 import numpy as np
-import traitlets
 import xarray as xr
 
 from ..checks import check_choice, check_integer
-from ..plots.class_study import ClassSettings, ClassStudy
+from ..plots.class_scene import overview_scene
 from ..plots.classes import image_name
 from ..plots.scene import Scene
-from . import code, controls
+from ..studies.classes import ClassSettings, ClassStudy
+from . import code, settings
 from .class_source import SETS, ClassSource
-from .controls import Whole, setting
+from .events import Event
 from .explorer import Explorer
-from .source import Source, image_traits
+from .settings import Choice, Setting, Slider
+from .source import Source, image_settings
 
+LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
 RADII = {
     "law": "law of d (G 28)",
     "leave-one-out": "leave one out",
@@ -44,75 +46,66 @@ class ClassExplorer(Explorer):
         What `twopoint.separability` gives, with Table 2 as ``table`` and the cross-validated ``confusion``.
     """
 
-    _name = "classes"
-    _hint = "Click a dot to see its image, or a cell of the table for that pair's plane. Arrow keys too."
+    file_stem = "classes"
+    hint = "Click a dot to see its image, or a cell of the table for that pair's plane. Arrow keys too."
 
-    classes, example, z = image_traits(next(iter(SETS)), SETS)
-    pair = setting(
-        traitlets.Tuple(traitlets.Unicode(), traitlets.Unicode(), default_value=None, allow_none=True)
+    classes, example, z, bands = image_settings(next(iter(SETS)), SETS)
+    pair = Setting(check=lambda _, names: tuple(names), per_image=True)
+    selected = Setting(check=lambda _, image: tuple(image), per_image=True)
+    levels = Setting(32, check=lambda name, value: check_integer(name, value, 2, 256))
+    moments = settings.moments(3, most=6)
+    offsets = Slider(2, 1, 3, limits=(1, 8), help="Use every offset this far or less.")
+    level = Slider(
+        0.99, 0.5, 0.999, stops=LEVELS, label="Radius level", help="The share of a class inside its sphere."
     )
-    selected = setting(
-        traitlets.Tuple(traitlets.Unicode(), traitlets.CInt(), default_value=None, allow_none=True)
-    )
-    levels = setting(Whole(32, min=2, max=256))
-    moments = controls.moments(3, most=6)
-    offsets = setting(Whole(2, min=1, max=8), "Offsets", "Use every offset this far or less.", max=3)
-    level = setting(
-        traitlets.Float(0.99, min=0.5, max=0.999),
-        "Radius level",
-        "The share of a class inside its sphere.",
-        step=0.001, readout_format=".3f",
-    )  # fmt: skip
-    radius = controls.choice(RADII, "Radius from", "How spread is turned into a radius.")
-    method = controls.choice(
+    radius = Choice(RADII, label="Radius from", help="How spread is turned into a radius.")
+    method = Choice(
         {"signature": "signature", "goon": "Goon's, as published"},
-        "Classifier",
-        "Which one the confusion matrix tests.",
+        label="Classifier",
+        help="Which one the confusion matrix tests.",
     )
 
     def __init__(self, classes: Any = None, **settings: Any) -> None:
-        super().__init__(classes=classes, **settings)
+        super().__init__(**settings if classes is None else {"classes": classes, **settings})
 
-    def _make_sources(self) -> list[Source]:
-        self._source = ClassSource(self)
-        return [self._source]
+    def make_sources(self) -> list[Source]:
+        self.source = ClassSource(self)
+        return [self.source]
 
-    def _open(self, changed: Any) -> ClassStudy:
-        self._reset(changed, pair=None, selected=None)
-        return ClassStudy(self._source.groups)
+    def prepare(self) -> None:
+        self.study = ClassStudy(self.source.groups)
 
     def _settings(self) -> ClassSettings:
         return ClassSettings(self.method, self.moments, self.offsets, self.levels, self.level, self.radius)
 
-    def _scene(self) -> Scene:
+    def draw(self) -> Scene:
         for name in self.pair or ():
-            check_choice("pair", name, self._study.names)
+            check_choice("pair", name, self.study.names)
         if self.pair and self.pair[0] == self.pair[1]:
             raise ValueError(f"pair={self.pair} is not allowed: name two different classes.")
         if self.selected:
-            images = self._study.images[check_choice("selected", self.selected[0], self._study.names)]
+            images = self.study.images[check_choice("selected", self.selected[0], self.study.names)]
             check_integer("selected[1]", self.selected[1], 0, len(images) - 1)
-        return self._study.scene(self._settings(), self.pair, self.selected)
+        return overview_scene(self.study, self._settings(), self.pair, self.selected)
 
-    def _react(self, event: dict[str, Any]) -> None:
-        names, stepping = self._study.names, event["type"] == "step"
-        everyone = [(name, i) for name in names for i in range(len(self._study.images[name]))]
-        if event["key"] == "table" and stepping:
+    def react(self, event: Event) -> None:
+        names, stepping = self.study.names, event.kind == "step"
+        everyone = [(name, i) for name in names for i in range(len(self.study.images[name]))]
+        if event.key == "table" and stepping:
             pairs = [(a, b) for a in names for b in names if a != b]
-            self.pair = _next(pairs, self.pair, event["dx"] + event["dy"] * (len(names) - 1))
-        elif event["key"] == "table":
-            a, b = (names[np.clip(round(event[axis]), 0, len(names) - 1)] for axis in "yx")
+            self.pair = _next(pairs, self.pair, event.dx + event.dy * (len(names) - 1))
+        elif event.key == "table":
+            a, b = (names[np.clip(round(getattr(event, axis)), 0, len(names) - 1)] for axis in "yx")
             self.set(**({"selected": (a, 0)} if a == b else {"pair": (a, b)}))
         elif stepping:
-            self.selected = _next(everyone, self.selected, event["dx"] + event["dy"])
+            self.selected = _next(everyone, self.selected, event.dx + event.dy)
         else:
-            found = self.canvas.scene.panels[event["panel"]].nearest(event["x"], event["y"], within=np.inf)
-            self.selected = next(image for image in everyone if image_name(*image) == found)
+            self.selected = next(image for image in everyone if image_name(*image) == event.name)
 
-    def _result(self) -> xr.Dataset:
-        return self._study.result(self._settings()).copy(deep=True)
+    def compute(self) -> xr.Dataset:
+        return self.study.result(self._settings()).copy(deep=True)
 
-    def _code(self) -> list[str]:
+    def write_code(self) -> list[str]:
         settings = self._settings()
         return [
             "fitted = " + code.call("tw.twopoint.texture_classes", "groups", **settings.estimation),
@@ -121,8 +114,8 @@ class ClassExplorer(Explorer):
             "result['table'] = tw.twopoint.distance_table(fitted)",
             "images, labels = zip(*((image, str(name)) for name in groups for image in groups[name]))",
             "classifier = " + code.call("tw.TextureClassifier", **settings.classification),
-            "matrix = confusion(classifier, images, labels)",
-            f"result['confusion'] = matrix.sel(true={self._study.names}, predicted={self._study.names})",
+            "matrix = tw.confusion(classifier, images, labels)",
+            f"result['confusion'] = matrix.sel(true={self.study.names}, predicted={self.study.names})",
         ]
 
 

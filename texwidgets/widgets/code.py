@@ -1,11 +1,25 @@
-"""Write an explorer's settings as Python. Users' text only ever appears through `repr`."""
+"""Write an explorer's settings as Python. Users' text only ever appears through `repr`.
 
+Write lines with plain variable names. `script` renames any that the notebook already uses.
+"""
+
+import ast
+import itertools
+import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from IPython import get_ipython
 
+from ..images.masks import is_slices
+from . import files
+
 WIDTH = 100
+MODULES = {"np": "numpy", "xr": "xarray", "tw": "texwidgets"}
+THEIRS = "_notebook_"
+"""Marks a variable of the user's, until `script` has told it from one of the script's own with that name."""
 
 
 def literal(value: Any) -> str:
@@ -16,8 +30,12 @@ def literal(value: Any) -> str:
     """
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {literal(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, tuple) and isinstance(value[0], slice):
+    if isinstance(value, tuple) and value and isinstance(value[0], slice):
         return f"np.s_{index(value)}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(literal, value)) + "]"
+    if isinstance(value, tuple):
+        return "(" + ", ".join(map(literal, value)) + ",)"[len(value) != 1 :]
     return repr(value.item() if isinstance(value, np.generic) else value)
 
 
@@ -42,16 +60,56 @@ def call(function: str, *code: str, **values: Any) -> str:
 
 
 def name_of(value: Any) -> str | None:
-    """Return the name that an object has in the notebook, if any."""
-    shell = get_ipython()
-    variables = list(shell.user_ns.items()) if shell else []
-    return next((name for name, item in variables if item is value and not name.startswith("_")), None)
+    """Return code for the notebook's variable that holds this very object, if there is one."""
+    names = (name for name, item in _notebook().items() if item is value and not name.startswith("_"))
+    return next((THEIRS + name for name in names), None)
+
+
+def given(value: Any) -> str:
+    """Return code for a user's array, or list or dict of them.
+
+    That is its name in the notebook. An array that has none is written to a file, which the code reads.
+    """
+    if name := name_of(value):
+        return name
+    if isinstance(value, files.PATHS):
+        return repr(os.fspath(value))
+    if isinstance(value, int | np.integer) or is_slices(value):
+        return literal(value)
+    if isinstance(value, Mapping):
+        return "{\n" + "".join(f"    {literal(key)}: {given(item)},\n" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple) and np.ndim(value[0]) != 1:
+        items = ", ".join(map(given, value))
+        return f"[{items}]" if isinstance(value, list) else f"({items},)"
+    path = files.keep(value).as_posix()
+    if isinstance(value, xr.DataArray | xr.Dataset):
+        return f"tw.load({path!r})"
+    return f"np.ma.masked_array(**np.load({path!r}))" if np.ma.isMaskedArray(value) else f"np.load({path!r})"
 
 
 def script(lines: list[str]) -> str:
-    """Join lines, after the imports that they need."""
+    """Join lines, after the imports that they need, under names that the notebook does not use."""
     body = "\n".join(lines)
-    modules = {"np": "numpy", "xr": "xarray", "tw": "texwidgets"}
-    imports = (f"import {module} as {alias}" for alias, module in modules.items() if f"{alias}." in body)
-    helper = ["from texwidgets.recognition.classifier import confusion"] if " confusion(" in body else []
-    return "\n".join([*imports, *helper, "", body, ""])
+    variables = [node for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)]
+    used = {node.id for node in variables}
+    notebook = _notebook()
+    imported = {alias: module for alias, module in MODULES.items() if alias in used}
+    clashes = {node.id for node in variables if isinstance(node.ctx, ast.Store) and node.id in notebook}
+    clashes |= {
+        a for a in imported.keys() & notebook.keys() if getattr(notebook[a], "__name__", "") != imported[a]
+    }
+    names = {name: name.removeprefix(THEIRS) for name in used}
+    for name in clashes:
+        numbered = (f"{name}_{n}" for n in itertools.count(2))
+        names[name] = next(new for new in numbered if new not in notebook and new not in used)
+    rows = body.encode().split(b"\n")  # ast counts columns in bytes
+    for node in sorted(variables, key=lambda node: node.col_offset, reverse=True):
+        row = rows[node.lineno - 1]
+        rows[node.lineno - 1] = row[: node.col_offset] + names[node.id].encode() + row[node.end_col_offset :]
+    imports = [f"import {module} as {names[alias]}" for alias, module in imported.items()]
+    return "\n".join([*imports, "", b"\n".join(rows).decode(), ""])
+
+
+def _notebook() -> dict[str, Any]:
+    shell = get_ipython()
+    return dict(shell.user_ns) if shell else {}

@@ -1,161 +1,121 @@
-"""Settings as traits, and the stock widget that goes with each."""
+"""Stock widgets that show a value exactly, and report only what the user does to them."""
 
 import html
-import math
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import ipywidgets
-import numpy as np
-import traitlets
-
-from ..checks import check_integer, check_positive
-
-if TYPE_CHECKING:
-    from .explorer import Explorer
-
-T = TypeVar("T", bound=traitlets.TraitType)
 
 
-def setting(trait: T, label: str = "", explanation: str = "", **widget: Any) -> T:
-    """Make a trait a setting. With a `label` it gets a control, whose options are `widget`."""
-    trait.help = explanation
-    return trait.tag(setting=True, label=label, widget=widget)
+class Control:
+    """A widget that stands for one value, in a `cell` with a line of explanation."""
+
+    def __init__(self, widget: Any, explanation: str = "") -> None:
+        self.widget, self.cell = widget, cell(widget, explanation)
+
+    def show(self, value: Any) -> None:
+        """Make the widget show a value."""
+        self.widget.value = value
+
+    def read(self) -> Any:
+        """Return the value that the widget shows."""
+        return self.widget.value
 
 
-class Given(traitlets.Any):
-    """A user's array or path. Traitlets would compare old and new, and so compute a lazy image."""
+class WholeSlider(Control):
+    """A slider over every whole number. It grows to hold one that Python sets beyond its ends."""
 
-    def set(self, obj: Any, value: Any) -> None:
-        old, obj._trait_values[self.name] = obj._trait_values.get(self.name), value
-        if old is not value:
-            obj._notify_trait(self.name, old, value)
+    def __init__(self, label: str, explanation: str, low: int, high: int) -> None:
+        super().__init__(ipywidgets.IntSlider(low, low, high, description=label), explanation)
 
-
-class Whole(traitlets.Int):
-    """An integer between limits, NumPy's included, whose errors read like the library's."""
-
-    def validate(self, obj: Any, value: Any) -> int:
-        odd = self.metadata["widget"].get("step") == 2
-        try:
-            return check_integer(str(self.name), value, self.min, self.max, odd=odd)
-        except ValueError as error:
-            raise traitlets.TraitError(str(error)) from None
+    def show(self, value: int) -> None:
+        self.widget.min = min(self.widget.min, value)
+        self.widget.max = max(self.widget.max, value)
+        self.widget.value = value
 
 
-def choice(names: dict[Any, str], label: str, explanation: str) -> Any:
-    """Return a setting that takes the keys of `names`, by default the first."""
-    trait = traitlets.Enum(list(names), next(iter(names)))
-    trait.allow_none = None in names
-    return setting(trait, label, explanation, names=names)
+class StopSlider(Control):
+    """A slider over a list of stops. A value between them, or beyond them, becomes one more stop.
+
+    The browser rounds a numeric slider's value to its step, and sends that back as if the user had moved it.
+    This slider holds only a place in the list, so there is nothing to round.
+    """
+
+    def __init__(self, label: str, explanation: str, stops: Iterable[float]) -> None:
+        self._stops = list(stops)
+        self._extra: list[float] = []
+        self._automatic: float | None = None
+        super().__init__(ipywidgets.SelectionSlider(options=self._options(), description=label), explanation)
+
+    def place(self, stops: Iterable[float], automatic: float | None = None) -> None:
+        """Choose other stops, from the next `show` on. The one at `automatic` stands for None."""
+        self._stops, self._automatic = list(stops), automatic
+
+    def show(self, value: float | None) -> None:
+        if value is not None and value not in self._stops:
+            self._extra = [value]
+        slider, options = self.widget, self._options()
+        if options != slider.options:
+            # The browser clips a new index to the old list, so change the list under one that suits both.
+            slider.index = index = min(slider.index, len(options) - 1)
+            with slider.hold_sync():
+                slider.options = options
+                slider.index = index
+        slider.value = "auto" if value is None else value
+
+    def read(self) -> float | None:
+        return None if self.widget.value == "auto" else self.widget.value
+
+    def _options(self) -> tuple[tuple[str, Any], ...]:
+        options: list[tuple[str, Any]] = [(f"{v:g}", v) for v in sorted({*self._stops, *self._extra})]
+        if (automatic := self._automatic) is not None:
+            below = sum(value < automatic for _, value in options)
+            options.insert(below, (f"{automatic:.3g} (rule)" if automatic else "rule", "auto"))
+        return tuple(options)
 
 
-def mask() -> Any:
-    return setting(Given(None), explanation="Nonzero means use this pixel. A new image drops it.")
+class Menu(Control):
+    """A choice among named values: a dropdown, or with `buttons` a row of them."""
+
+    def __init__(self, label: str, explanation: str, names: Mapping[Any, str], buttons: bool = False) -> None:
+        self._values, self._names = list(names), list(names.values())
+        kind = ipywidgets.ToggleButtons if buttons else ipywidgets.Dropdown
+        super().__init__(kind(options=self._names, description=label), explanation)
+
+    def show(self, value: Any) -> None:
+        self.widget.index = self._values.index(value)  # by place, as None means no choice to a dropdown
+
+    def read(self) -> Any:
+        return self._values[self._names.index(self.widget.value)]
 
 
-def place() -> Any:
-    """Return a trait for a pixel's (y, x), or None."""
-    return traitlets.Tuple(traitlets.CInt(), traitlets.CInt(), default_value=None, allow_none=True)
-
-
-def moments(default: int = 5, most: int = 9) -> Whole:
-    return setting(Whole(default, min=2, max=9), "Moments", "The fit matches orders 0 to n - 1.", max=most)
-
-
-def equalize() -> Any:
-    names = {"gaussian": "to a Gaussian", "uniform": "to uniform", None: "no"}
-    return choice(names, "Equalise", "Takes the histogram out of the picture.")
-
-
-def levels(default: int, most: int) -> Whole:
-    return setting(Whole(default, min=2, max=256), "Levels", "Bins on each grey axis.", min=8, max=most)
-
-
-def order() -> Whole:
-    return setting(Whole(2, min=1, max=8), "Order", "Neighbours lie within √order pixels (P 2).")
-
-
-def widget_for(trait: Any) -> ipywidgets.Widget:
-    """Return the control for a setting."""
-    options = {"description": trait.metadata["label"], "tooltip": trait.help, **trait.metadata["widget"]}
-    if isinstance(trait, traitlets.Enum):
-        return ipywidgets.Dropdown(options=list(options.pop("names").values()), **options)
-    if isinstance(trait, traitlets.Int):
-        return ipywidgets.IntSlider(**{"min": trait.min, "max": trait.max, **options})
-    if "base" in options:
-        return ipywidgets.FloatLogSlider(**options)
-    return ipywidgets.FloatSlider(**{"min": trait.min, "max": trait.max, **options})
-
-
-def show(widget: Any, trait: Any, value: Any) -> None:
-    """Make a control show a setting's value. A slider grows to hold one that Python set beyond its end."""
-    if isinstance(trait, traitlets.Enum):
-        widget.value = trait.metadata["widget"]["names"][value]  # by name, as None means no choice there
-    elif value != from_widget(trait, widget.value):
-        if isinstance(trait, traitlets.Int):
-            widget.min, widget.max = min(widget.min, value), max(widget.max, value)
-        widget.value = value
-
-
-def from_widget(trait: Any, value: Any) -> Any:
-    """Return a control's value as its setting holds it."""
-    if isinstance(trait, traitlets.Enum):
-        return next(key for key, name in trait.metadata["widget"]["names"].items() if name == value)
-    return float(f"{value:.3g}") if isinstance(trait, traitlets.Float) else value
-
-
-def cell(widget: ipywidgets.Widget, explanation: str) -> ipywidgets.VBox:
-    """Put a line of explanation under a control."""
+def cell(widget: ipywidgets.Widget, explanation: str = "") -> ipywidgets.VBox:
+    """Put a line of explanation under a widget."""
     line = ipywidgets.HTML(html.escape(explanation)).add_class("tw-help")
-    return ipywidgets.VBox([widget, line]).add_class("tw-control")
+    return ipywidgets.VBox([widget, set_hidden(line, not explanation)]).add_class("tw-control")
+
+
+def button(label: str, action: Callable[[], object]) -> ipywidgets.Button:
+    """Return a button that calls `action`."""
+    widget = ipywidgets.Button(description=label)
+    widget.on_click(lambda _: action())
+    return widget
+
+
+def row(*widgets: ipywidgets.Widget) -> ipywidgets.HBox:
+    """Put widgets side by side."""
+    return ipywidgets.HBox(widgets).add_class("tw-bar")
+
+
+def set_hidden(widget: Any, hidden: bool) -> Any:
+    """Hide or show a widget, and return it. The browser hears of it only if that is a change."""
+    return widget.add_class("tw-hidden") if hidden else widget.remove_class("tw-hidden")
 
 
 def close_parts(widget: ipywidgets.Widget) -> None:
     """Close a widget's children, layout and style, which ipywidgets would keep for ever."""
-    for part in (
-        *getattr(widget, "children", ()),
-        getattr(widget, "layout", None),
-        getattr(widget, "style", None),
-    ):
+    children = getattr(widget, "children", ())
+    for part in (*children, getattr(widget, "layout", None), getattr(widget, "style", None)):
         if part is not None:
             close_parts(part)
             part.close()
-
-
-class Bandwidth(traitlets.Float):
-    """A Parzen window in grey units, or None for the rule."""
-
-    def __init__(self) -> None:
-        super().__init__(None, allow_none=True)
-        setting(
-            self, explanation="The Parzen window h in the sample's grey units; None follows the rule P 6."
-        )
-
-    def validate(self, obj: Any, value: Any) -> float:
-        try:
-            return check_positive("bandwidth", value)
-        except ValueError as error:
-            raise traitlets.TraitError(str(error)) from None
-
-
-class BandwidthControl:
-    """A slider for `bandwidth`, in multiples of the rule's value, which is marked at its middle."""
-
-    def __init__(self, owner: "Explorer") -> None:
-        self.slider = owner.controls["bandwidth"] = ipywidgets.FloatLogSlider(
-            1, base=2, min=-3, max=3, step=0.125, description="Parzen h", readout_format=".2f"
-        ).add_class("tw-marked")
-        self.cell = cell(self.slider, "Window, times the rule's (the tick).")
-        self._rule = 1.0
-        owner.follow(self.slider, self._settings)
-
-    def _settings(self, factor: float) -> dict[str, Any]:
-        return {"bandwidth": None if math.isclose(factor, 1) else float(f"{factor * self._rule:.3g}")}
-
-    def show(self, bandwidth: float | None, rule: float) -> None:
-        """Put the slider where a bandwidth lies."""
-        self._rule = rule
-        factor = float(np.clip((bandwidth or rule) / rule, 1 / 8, 8))
-        if not math.isclose(factor, self.slider.value, rel_tol=0.02):  # rounding must not tug at a drag
-            self.slider.value = factor
-        self.cell.children[1].value = f"Window, times the rule's {rule:.3g} (the tick)."

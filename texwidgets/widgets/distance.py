@@ -1,96 +1,120 @@
 """The explorer of the distance between two textures."""
 
+import functools
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from ..checks import check_integer
 from ..images.intake import Image
-from ..plots.distances import DistanceStudy
+from ..plots.distances import distance_scene, image_panels
 from ..plots.scene import Scene
-from . import code, controls
-from .controls import Whole, setting
+from ..studies.distance import Comparison
+from ..studies.stages import stage
+from . import code, settings
+from .events import Event
 from .explorer import Explorer
-from .source import Source, image_traits
+from .settings import Choice, Slider
+from .source import Names, Source, image_settings
 
 MAX_RANGE = 16
 
 
+def _check_offset(name: str, value: Any) -> int:
+    return check_integer(name, value, -MAX_RANGE, MAX_RANGE)
+
+
 class DistanceExplorer(Explorer):
-    """Two images' PDFs, and how their distance (G 3) is made up of offsets and ranges.
+    """Two images' PDFs, and how the distance between them is made up of offsets and ranges.
 
     Parameters
     ----------
-    image, other
-        Arrays, DataArrays or paths; by default examples.
+    image, other : array_like, DataArray or path, optional
+        Image A and image B; by default examples.
+    offsets : int, default 2
+        The range: every offset up to this far counts. From 1 to 16.
+    method : {"maxent", "frequency"}, default "maxent"
+        Whether the PDFs are fitted or counted.
+    moments, levels, equalize
+        As for `EstimationExplorer`.
+    dx, dy : int, default 1 and 0
+        The offset whose PDFs are on show.
     **settings
-        Any of the traits ``example``, ``other_example``, ``z``, ``other_z``, ``offsets`` (a range),
-        ``method``, ``moments``, ``levels``, ``equalize``, and the ``dx`` and ``dy`` whose PDFs are on show.
+        ``example``, ``z``, ``bands`` and ``show``, as for `ImageExplorer`; and for image B ``other_example``,
+        ``other_z`` and ``other_bands``.
 
     Attributes
     ----------
-    result
-        A Dataset of ``per_offset`` over (dx, dy), and of ``distance`` and its noise ``floor`` over ``range``.
+    result : Dataset
+        ``per_offset`` over (dx, dy), and ``distance`` and its noise ``floor`` over ``range``.
+
+    See Also
+    --------
+    texwidgets.distance, texwidgets.plots.distance
+
+    Examples
+    --------
+    >>> explorer = DistanceExplorer(example="grass", other_example="grass")
+    >>> float(explorer.result["distance"].max())
+    0.0
+    >>> explorer.close()
     """
 
-    _name = "distance"
-    _hint = "Hover to read values. Click an offset, or use the arrow keys there, to see its PDFs."
+    hint = "Point to read values. Click an offset, or use the arrow keys there, to see its PDFs."
 
-    image, example, z = image_traits("grass")
-    other, other_example, other_z = image_traits("brick")
-    offsets = setting(
-        Whole(2, min=1, max=MAX_RANGE), "Range", "Sum over every offset this far or less.", max=5
+    image, example, z, bands = image_settings("grass")
+    other, other_example, other_z, other_bands = image_settings("brick")
+    offsets = Slider(
+        2, 1, 5, limits=(1, MAX_RANGE), label="Range", help="Sum over every offset this far or less."
     )
-    method = controls.choice(
+    method = Choice(
         {"maxent": "maximum entropy", "frequency": "relative frequency"},
-        "Estimate",
-        "Raw counts raise the noise floor.",
+        label="Estimate",
+        help="Raw counts raise the noise floor.",
     )
-    moments = controls.moments()
-    levels = controls.levels(64, 96)
-    equalize = controls.equalize()
-    dx = setting(Whole(1, min=-MAX_RANGE, max=MAX_RANGE))
-    dy = setting(Whole(0, min=-MAX_RANGE, max=MAX_RANGE))
+    moments = settings.moments()
+    levels = settings.levels(64, 96)
+    equalize = settings.equalize()
+    dx = settings.Setting(1, check=_check_offset)
+    dy = settings.Setting(0, check=_check_offset)
 
     def __init__(self, image: "Image | None" = None, other: "Image | None" = None, **settings: Any) -> None:
-        super().__init__(image=image, other=other, **settings)
+        images = {name: given for name, given in (("image", image), ("other", other)) if given is not None}
+        super().__init__(**images, **settings)
 
-    def _make_sources(self) -> list[Source]:
+    def make_sources(self) -> list[Source]:
+        names = Names("other", "other_example", "other_z", "other_bands")
         return [
-            Source(self, "Image A", variable="image_a"),
-            Source(self, "Image B", ("other", "other_example", "other_z"), variable="image_b"),
+            Source(self, "Image A", placeholder="or a path", variable="image_a"),
+            Source(self, "Image B", names, placeholder="or a path", variable="image_b"),
         ]
 
-    def _open(self, changed: Any) -> DistanceStudy:
-        a, b = self._sources
-        return DistanceStudy(a.pixels, b.pixels, (a.title, b.title))
+    def prepare(self) -> None:
+        a, b = self.sources
+        self.study = stage(functools.partial(Comparison, a.pixels, b.pixels))
 
-    def _options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("offsets", "method", "moments", "levels", "equalize")}
-
-    def _scene(self) -> Scene:
+    def draw(self) -> Scene:
         self.dx, self.dy = np.clip([self.dx, self.dy], -self.offsets, self.offsets)
         self.controls["moments"].disabled = self.method == "frequency"
-        return self._study.scene(self._study.compare(**self._options()), self.dx, self.dy)
+        images = image_panels([s.picture for s in self.sources], [s.title for s in self.sources])
+        return distance_scene(images, self.study(**self._options()), self.dx, self.dy)
 
-    def _react(self, event: dict[str, Any]) -> None:
-        place = (
-            (self.dx + event["dx"], self.dy + event["dy"])
-            if event["type"] == "step"
-            else (event["x"], event["y"])
-        )
+    def react(self, event: Event) -> None:
+        place = (self.dx + event.dx, self.dy + event.dy) if event.kind == "step" else (event.x, event.y)
         dx, dy = np.clip(np.rint(place), -self.offsets, self.offsets).astype(int)
         self.set(dx=dx, dy=dy)
 
-    def _result(self) -> xr.Dataset:
-        return self._study.compare(**self._options()).result.copy(deep=True)
+    def compute(self) -> xr.Dataset:
+        return self.study(**self._options()).result.copy(deep=True)
 
-    def _code(self) -> list[str]:
+    def write_code(self) -> list[str]:
+        images = [source.image() for source in self.sources]
         return [
-            "pdfs = "
-            + code.call(
-                "tw.twopoint.pdf_pair", *(source.image() for source in self._sources), **self._options()
-            ),
+            "pdfs = " + code.call("tw.twopoint.pdf_pair", *images, **self._options()),
             "result = tw.twopoint.distance_by_range(*pdfs)",
             "result['per_offset'] = tw.distance(*pdfs, per_offset=True)",
         ]
+
+    def _options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("offsets", "method", "moments", "levels", "equalize")}

@@ -1,60 +1,108 @@
-"""What every explorer has: settings, controls, a canvas, a status line, code, saving and a picture."""
+"""What every explorer has: settings and their controls, a canvas, a status line, code and saving."""
 
-import base64
-import html
+import copy
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from pathlib import Path
 from typing import Any, ClassVar
 
 import ipywidgets
 import traitlets
-from matplotlib.figure import Figure
 
+from ..checks import check_choice
 from ..compute.progress import listen
-from ..plots.parts import as_region, blank
-from ..plots.render import Picture, render
-from ..plots.scene import Panel, Region, Scene
-from . import code, controls, files
+from ..plots.marks import Region
+from ..plots.parts import as_region
+from ..plots.scene import Panel, Scene
+from . import controls, status
 from .canvas import Canvas
+from .events import Event
+from .outputs import Outputs
+from .settings import Setting
 from .source import Source
-from .status import describe, progress_listener
+
+ROOMY = 6
+"""The most controls that fit beside the pictures with their explanations, in a window 720 pixels high."""
 
 
-class Explorer(ipywidgets.VBox):
-    """Live controls over a figure. Each setting is a trait, which the mouse and Python can both change.
+class Explorer(Outputs, ipywidgets.VBox):
+    """Live controls beside a drawing. Subclass it, give it settings, and write `draw`.
 
-    A subclass tags its settings with `controls.setting`, and writes `_open`, `_scene`, `_result` and `_code`.
+    Each setting (`Slider`, `Choice`, `Toggle`, `Setting`) is an attribute that the mouse and Python can both
+    change. In a subclass of any explorer, a plain value under a setting's name is its new default.
+
+    Parameters
+    ----------
+    show : sequence of str, optional
+        The controls to show, by their settings' names; "image" is the bar that chooses the image, and
+        "buttons" are those that copy and save. By default all.
+    **settings
+        The first value of any setting.
 
     Attributes
     ----------
-    status, error
-        The status line's text, and the same if something is wrong, else "".
-    controls
-        Each setting's widget, by name.
+    status : str
+        The status line: the verdict, or why there is none.
+    error : str
+        What is wrong, or "".
+    warnings : tuple of str
+        What the library warned of while it computed what is on show.
+    notice : str
+        What the last button or key had to say, such as where a file was saved.
+    controls : dict
+        Each control's widget, by its setting's name or its button's label.
+    hint : str
+        A line under the pictures on how to use them. A subclass sets it.
+
+    See Also
+    --------
+    ImageExplorer : An explorer that also opens an image.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import texwidgets as tw
+    >>> class Wave(Explorer):
+    ...     cycles = tw.widgets.Slider(2, 1, 10)
+    ...     def draw(self):
+    ...         t = np.linspace(0, 1, 200)
+    ...         panel = tw.plots.curve_panel("A wave", t, {"sine": np.sin(2 * np.pi * self.cycles * t)})
+    ...         return tw.plots.Scene([[panel]], summary=f"{self.cycles} cycles")
+    >>> wave = Wave(cycles=3)
+    >>> wave.status
+    '3 cycles'
+    >>> wave.close()
     """
 
     status = traitlets.Unicode(read_only=True)
     error = traitlets.Unicode(read_only=True)
+    notice = traitlets.Unicode(read_only=True)
+    warnings: Any = traitlets.Tuple(read_only=True)
+    show = Setting(help="The names of the controls to show; None shows all.")
 
-    _name: ClassVar[str]
-    _hint: ClassVar[str] = ""
+    hint: ClassVar[str] = "Point at a picture, or Tab to it and use the arrow keys, to read its values."
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Turn a plain value under an inherited setting's name into that setting, with a new default."""
+        super().__init_subclass__(**options)
+        for name, value in list(vars(cls).items()):
+            inherited = getattr(super(cls, cls), name, None)
+            if isinstance(inherited, Setting) and not isinstance(value, traitlets.TraitType):
+                setting = copy.copy(inherited)
+                setting.default_value = value if value is None else inherited.validate(None, value)
+                setattr(cls, name, setting)
 
     def __init__(self, **settings: Any) -> None:
         self._lock = threading.RLock()  # JupyterLab may send controls' events on a thread of their own
-        self._holding, self._changed = False, set[str]()
-        self._fresh = frozenset[str]()  # the settings whose change led to this drawing
-        self._views: dict[str, list[float]] = {}
-        self._sources: list[Source] = []
-        self._study: Any = None
+        self._holding, self._prepared = False, False
+        self._pending: set[str] = set()
         self._failure: Exception | None = None
-        self._base = Scene([], [])
+        self.changed: frozenset[str] = frozenset()
+        self.sources: list[Source] = []
         super().__init__()
         try:
             self._build()
-            self.set(**settings)
+            self.set(**{"show": self.show, **settings})
         except BaseException:
             self.close()
             raise
@@ -62,170 +110,182 @@ class Explorer(ipywidgets.VBox):
     # ---- What users call
 
     def set(self, **settings: Any) -> None:
-        """Change several settings, and draw once."""
-        if unknown := settings.keys() - self.traits(setting=True).keys():
-            known = ", ".join(self.trait_names(setting=True))
-            raise TypeError(f"{type(self).__name__} has no setting {min(unknown)!r}: choose among {known}.")
+        """Change several settings, and draw once. If one value is refused, none changes.
+
+        Parameters
+        ----------
+        **settings
+            New values, by name.
+        """
+        known = self.traits(setting=True)
+        if unknown := settings.keys() - known.keys():
+            names = ", ".join(known)
+            raise TypeError(f"{type(self).__name__} has no setting {min(unknown)!r}: choose among {names}.")
+        for name, value in settings.items():
+            known[name]._validate(self, value)
         with self._batch():
             for name, value in settings.items():
                 setattr(self, name, value)
-            self._changed.update(settings)
-
-    @property
-    def result(self) -> Any:
-        """What is on show, as xarray; None while an error keeps it from being computed."""
-        with self._lock:
-            return None if self._study is None or self._failure is not None else self._result()
-
-    @property
-    def code(self) -> str:
-        """A script that leaves the same as `result` in a variable of that name."""
-        with self._lock:
-            self._require_result()
-            return code.script([line for source in self._sources for line in source.code()] + self._code())
-
-    def figure(self, figure: Figure | None = None) -> Figure:
-        """Return what is on show as a matplotlib figure."""
-        return render(self.canvas.scene, figure)
-
-    def save_figure(self, path: str | Path | None = None, *, overwrite: bool = False) -> Path:
-        """Save the figure in the format of the path's suffix, by default as a new PNG file, and say where."""
-        path = Path(path or files.free_path(f"{self._name}.png"))
-        path = files.writable(path if path.suffix else path.with_suffix(".png"), overwrite)
-        self.figure().savefig(path, dpi=200)
-        return path
-
-    def save_result(self, path: str | Path | None = None, *, overwrite: bool = False) -> Path:
-        """Save `result` for `texwidgets.load`, by default as a new file, and say where."""
-        from ..storage import save
-
-        self._require_result()
-        path = files.writable(path or files.free_path(f"{self._name}.nc"), overwrite)
-        save(self.result, path)
-        return path
+            self._pending.update(settings)
 
     def zoom(self, region: Region | None = None) -> None:
-        """Show ``np.s_[rows, columns]`` of the image, or all of it. The analysis does not change."""
-        for panel in self._base.panels:
-            if panel.zoom:
-                rows, columns = as_region(region or (slice(None),) * 2, panel.size[::-1])
-                self._views[panel.zoom] = [e - 0.5 for s in (columns, rows) for e in (s.start, s.stop)]
-        self._paint()
+        """Show a part of the image, or all of it. The analysis does not change.
+
+        Parameters
+        ----------
+        region : tuple of slice, optional
+            The rows and columns, such as ``np.s_[100:200, 50:150]``.
+        """
+        with self._lock:
+            self.canvas.zoom(lambda panel: as_region(region or (slice(None),) * 2, panel.size[::-1]))
 
     def close(self) -> None:
         """Remove the explorer, and let go of its widgets, images and results."""
         if getattr(self, "comm", None) is None:
             return
         with self._lock:
-            self._holding = True
+            self._holding, self._prepared, self._failure = True, False, None
             controls.close_parts(self)
             super().close()
-            for source in self._sources:
+            for source in self.sources:
                 source.forget()
-            for name, trait in self.traits(setting=True).items():
-                if isinstance(trait, traitlets.Any):
+            for name, setting in self.traits(setting=True).items():
+                if setting.allow_none:
                     setattr(self, name, None)
-            self._study, self._failure, self._base = None, None, Scene([], [])
+            self.release()
 
-    # ---- What a subclass writes
+    # ---- What a subclass writes; see also `compute` and `write_code`
 
-    def _make_sources(self) -> list[Source]:
-        return [Source(self)]
+    def draw(self) -> Scene | Panel | Sequence[Panel]:
+        """Return what to show for the present settings. An error raised here appears in the status line.
 
-    def _make_controls(self) -> dict[str, ipywidgets.Widget]:
-        """Return a cell of the control grid for each control, in order."""
-        return {name: self._cell(name) for name in vars(type(self)) if name in self.traits(label=bool)}
+        Returns
+        -------
+        Scene, Panel or list of Panel
+            A list is one row. See `texwidgets.plots.Scene`.
+        """
+        raise NotImplementedError(f"{type(self).__name__} needs a method draw() that returns its panels.")
 
-    def _load(self, changed: Any) -> bool:
-        """Read the sources, and say whether any is new."""
-        fresh = [source.load(changed, getattr(self, "mask", None)) for source in self._sources]
-        return any(fresh)
+    def prepare(self) -> None:
+        """Do slow work that depends on no setting. It precedes `draw`, once for each image or slice."""
 
-    def _open(self, changed: Any) -> Any:
-        """Return the study of new images, and reset the settings that belonged to the old ones."""
-        raise NotImplementedError
+    def release(self) -> None:
+        """Let go of what `prepare` made. It is called before the next `prepare`, and on closing."""
+        vars(self).pop("study", None)
 
-    def _scene(self) -> Scene:
-        raise NotImplementedError
+    def react(self, event: Event) -> None:
+        """Change settings after a click, a key, a drag or a stroke on a panel that has a ``tool``.
 
-    def _result(self) -> Any:
-        raise NotImplementedError
+        Parameters
+        ----------
+        event : Event
+            What happened, and where.
+        """
 
-    def _code(self) -> list[str]:
-        raise NotImplementedError
+    def explain(self, message: str) -> str:
+        """Put one of the library's errors or warnings in the words of the screen.
 
-    def _react(self, event: dict[str, Any]) -> None:
-        """Act on a click, a key or a dragged box."""
+        Parameters
+        ----------
+        message : str
+            The library's words.
 
-    # ---- What sources and controls call
+        Returns
+        -------
+        str
+        """
+        return message
 
-    def follow(self, widget: ipywidgets.Widget, settings: Callable[[Any], dict[str, Any]]) -> None:
-        """When the user changes a widget's value, change the settings that it stands for."""
+    def make_sources(self) -> list[Source]:
+        """Return where the explorer's images come from."""
+        return []
+
+    def make_controls(self) -> dict[str, ipywidgets.Widget]:
+        """Return the widgets beside the pictures, by name and from the top: by default, the settings'."""
+        names = [name for kind in reversed(type(self).__mro__) for name in vars(kind)]
+        return {name: self.bound[name].cell for name in names if name in self.bound}
+
+    # ---- What a subclass calls
+
+    def buttons(self, actions: Mapping[str, Callable[[], object]], *before: Any) -> ipywidgets.Widget:
+        """Return a row for `make_controls`: any widgets `before`, then a button for each label and action."""
+        for label, action in actions.items():
+            self.controls[label] = controls.button(label, lambda action=action: self.attempt(action))  # type: ignore[misc]
+        return controls.cell(controls.row(*before, *(self.controls[label] for label in actions)))
+
+    def follow(self, widget: Any, settings: Callable[[Any], dict[str, Any]]) -> None:
+        """When the user changes a widget's value, set the settings that `settings` makes of that value."""
 
         def changed(change: Any) -> None:
             with self._lock:
                 if not self._holding:
-                    self._attempt(lambda: self.set(**settings(change.new)))
+                    self.attempt(lambda: self.set(**settings(change.new)))
 
         widget.observe(changed, "value")
 
-    def fail(self, error: Exception) -> None:
-        """Show an error in the status line: one raised in an observer would reach nobody."""
-        self._say(describe(error), "error")
+    def hide(self, name: str, hidden: bool = True) -> None:
+        """Hide one of the controls of `make_controls` while it does not apply, or bring it back."""
+        (self._idle.add if hidden else self._idle.discard)(name)
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Run an action with a progress bar, and show its error, which from a callback would reach nobody."""
+        with self._lock:
+            try:
+                with listen(status.progress_listener(self._show_progress)):
+                    action()
+            except Exception as error:  # noqa: BLE001  (shown, not hidden)
+                self.refuse(error)
+            finally:
+                self._show_status()
+
+    def tell(self, text: str, kind: str = "") -> None:
+        """Show a notice until the next drawing. The verdict stays in the status line."""
+        self.canvas.notice = (
+            {"text": text, "kind": kind, "count": self.canvas.notice.get("count", 0) + 1} if text else {}
+        )
+        self.set_trait("notice", text)
+        self.set_trait("error", text if kind == "error" else self.status if self._failure else "")
+
+    def refuse(self, error: Exception) -> None:
+        """Show why something was not done. What is on show stays."""
+        self.tell(self.explain(status.describe(error)), "error")
 
     # ---- The machinery
 
     def _build(self) -> None:
         self.add_class("tw-explorer")
-        self.controls: dict[str, Any] = {}
-        self.canvas = Canvas(self._receive, hint=self._hint)
-        self._sources = self._make_sources()
-        self._snippet = ipywidgets.HTML().add_class("tw-code").add_class("tw-hidden")
-        actions = self._buttons(
-            "Saves a new file beside the notebook.",
-            {
-                "Copy as code": self._copy,
-                "Save figure": lambda: self._say(f"Saved the figure as {self.save_figure()}."),
-                "Save result": lambda: self._say(
-                    f"Saved the result as {self.save_result()}; tw.load opens it."
-                ),
-            },
+        self.canvas = Canvas(
+            lambda event: self.attempt(lambda: self.react(event)), self._lock, hint=self.hint
         )
-        self._cells = self._make_controls()
-        grid = ipywidgets.Box([*self._cells.values(), actions]).add_class("tw-controls")
-        self.children = [*(source.row for source in self._sources), grid, self._snippet, self.canvas]
+        self.controls: dict[str, Any] = {}
+        self.bound: dict[str, controls.Control] = {}
+        self._idle: set[str] = set()
+        for name, setting in self.traits(setting=True).items():
+            if (control := setting.control()) is not None:
+                self.bound[name], self.controls[name] = control, control.widget
+                self.follow(control.widget, lambda _, name=name: {name: self.bound[name].read()})  # type: ignore[misc]
+        self.sources = self.make_sources()
+        beside = self.make_controls()
+        actions = self.buttons(self._actions()).add_class("tw-actions")
+        bars = {source.names.image: source.controls.bar for source in self.sources}
+        self._cells = {**bars, **beside, "buttons": actions}
+        unused = [
+            controls.set_hidden(c.cell, True) for c in self.bound.values() if c.cell not in beside.values()
+        ]
+        extras = [cell for s in self.sources for cell in (s.controls.slice_cell, s.controls.band_cell)]
+        self._side = ipywidgets.VBox([*extras, *beside.values(), *unused]).add_class("tw-controls")
+        top = ipywidgets.HBox(list(bars.values())).add_class("tw-sources")
+        self.children = [top, self._side, actions, self.canvas.add_class("tw-pictures")]
         self.observe(self._note, self.trait_names(setting=True))
 
-    def _cell(self, name: str) -> ipywidgets.Widget:
-        trait = self.traits()[name]
-        widget = self.controls[name] = controls.widget_for(trait)
-        controls.show(widget, trait, getattr(self, name))
-        self.follow(widget, lambda value: {name: controls.from_widget(trait, value)})
-        return controls.cell(widget, trait.help)
-
-    def _buttons(
-        self, explanation: str, actions: Mapping[str, Callable[[], object]], *before: Any
-    ) -> ipywidgets.Widget:
-        for label, action in actions.items():
-            self.controls[label] = ipywidgets.Button(description=label)
-            self.controls[label].on_click(lambda _, action=action: self._attempt(action))
-        row = ipywidgets.HBox([*before, *(self.controls[label] for label in actions)]).add_class("tw-bar")
-        return controls.cell(row, explanation)
-
-    def _reset(self, changed: Any, **settings: Any) -> None:
-        """Give settings their values for a new image, unless they were set along with it."""
-        for name in settings.keys() - changed:
-            setattr(self, name, settings[name])
-
-    def _attempt(self, action: Callable[[], object]) -> None:
-        try:
-            action()
-        except Exception as error:  # noqa: BLE001  (shown, not hidden)
-            self.fail(error)
+    @traitlets.validate("show")
+    def _check_show(self, proposal: Any) -> tuple[str, ...] | None:
+        names = [proposal.value] if isinstance(proposal.value, str) else proposal.value
+        return None if names is None else tuple(check_choice("show", name, self._cells) for name in names)
 
     def _note(self, change: Any) -> None:
         with self._batch():
-            self._changed.add(change.name)
+            self._pending.add(change.name)
 
     @contextmanager
     def _batch(self) -> Iterator[None]:
@@ -239,99 +299,78 @@ class Explorer(ipywidgets.VBox):
                 yield
             finally:
                 try:
-                    if self._changed:
-                        self._fresh = frozenset(self._changed)
-                        self._refresh(self._fresh)
+                    if self._pending:
+                        self.changed = frozenset(self._pending)
+                        self._refresh()
                 finally:
-                    self._holding, self._changed = False, set()
+                    self._holding, self._pending = False, set()
 
-    def _refresh(self, changed: Any) -> None:
-        self._snippet.add_class("tw-hidden")
+    def _refresh(self) -> None:
+        warned: list[str] = []
+        scene = Scene([[Panel("", message="Nothing to show: see the message above.")]])
         try:
-            with listen(progress_listener(lambda text, done: self._say(text, "busy", done))):
-                self._base = self._compute(changed)
-            self._failure = self._base.error
-        except BaseException as error:
-            self._failure = (
-                error if isinstance(error, Exception) else ValueError("Interrupted: change a setting.")
-            )
-            self._base = replace(self._base, rows=[blank(*(p.title for p in row)) for row in self._base.rows])
-            if not isinstance(error, Exception):
-                raise
+            with listen(status.progress_listener(self._show_progress)), status.collect_warnings(warned):
+                scene = self._compute_scene()
+            self._failure = scene.error
+        except Exception as error:  # noqa: BLE001  (shown, not hidden)
+            self._failure = error
+        except BaseException:
+            self._failure = ValueError("Interrupted. Move any control to compute again.")
+            raise
         finally:
-            with self.canvas.hold_sync():
-                self._paint()
-                if self._failure is None:
-                    self._say(self._base.summary)
-                else:
-                    self.fail(self._failure)
-            for name, trait in self.traits(label=bool).items():
-                controls.show(self.controls[name], trait, getattr(self, name))
+            self._present(scene, warned)
 
-    def _compute(self, changed: Any) -> Scene:
-        for source in self._sources:
-            source.settle(changed)
-        if self.has_trait("mask") and changed & {"image", "example"}:
-            self._reset(changed, mask=None)
-        study, self._study = self._study, None
-        if self._load(changed) or study is None:
-            del study  # its caches are not needed while the next ones are made
-            if changed & {"image", "classes", "example", "other", "other_example"}:
-                self._views.clear()
-            study = self._open(changed)
-        self._study = study
-        return self._scene()
-
-    def _say(self, text: str, kind: str = "", done: float = 0) -> None:
-        self.canvas.status = {"text": text, "kind": kind, "done": done}
-        self.set_trait("status", text)
-        self.set_trait("error", text if kind == "error" else "")
-
-    def _paint(self) -> None:
-        def zoomed(panel: Panel) -> Panel:
-            if panel.zoom not in self._views:
-                return panel
-            left, right, top, bottom = self._views[panel.zoom]
-            return replace(
-                panel, x=replace(panel.x, limits=(left, right)), y=replace(panel.y, limits=(bottom, top))
+    def _compute_scene(self) -> Scene:
+        for source in self.sources:
+            source.settle(self.changed)
+        for source in self.sources:
+            key = source.key
+            if source.load():
+                self._prepared = False
+            if source.key != key:
+                self.canvas.forget_zoom()
+        if not self._prepared:
+            self.release()
+            self.prepare()
+            self._prepared = True
+        drawn = self.draw()
+        if isinstance(drawn, Scene):
+            return drawn
+        row = [drawn] if isinstance(drawn, Panel) else drawn
+        if not isinstance(row, list | tuple) or not row or not all(isinstance(panel, Panel) for panel in row):
+            raise TypeError(
+                f"draw() returned a {type(drawn).__name__}: return a Panel, a list of them, or a Scene."
             )
+        return Scene([row])
 
-        with self._lock:
-            self.canvas.show(replace(self._base, rows=[list(map(zoomed, row)) for row in self._base.rows]))
+    def _present(self, scene: Scene, warned: list[str]) -> None:
+        """Show a scene and its verdict in one message, and then make every control agree with its setting."""
+        with self.canvas.hold_sync():
+            try:
+                self.canvas.show(scene)
+            except Exception as error:  # noqa: BLE001  (a subclass's mark that cannot be drawn)
+                self._failure = error
+                self.canvas.show(Scene([[Panel("", message="Nothing to show: see the message above.")]]))
+            verdict = scene.summary if self._failure is None else self.explain(status.describe(self._failure))
+            self.set_trait("warnings", tuple(map(self.explain, warned)))
+            self.set_trait("status", verdict)
+            self.tell("")
+            self._show_status()
+        for name, control in self.bound.items():
+            control.show(getattr(self, name))
+        for source in self.sources:
+            source.refresh()
+        for name, cell in self._cells.items():
+            controls.set_hidden(cell, name in self._idle or (self.show is not None and name not in self.show))
+        shown = sum("tw-hidden" not in cell._dom_classes for cell in self._side.children)
+        (self._side.add_class if shown > ROOMY else self._side.remove_class)("tw-compact")
 
-    def _receive(self, event: dict[str, Any]) -> None:
-        if event["type"] == "zoom":
-            self._views[event["zoom"]] = event["edges"]
-            self._paint()
-            return
-        if event["type"] == "box":
-            left, right, top, bottom = event["edges"]
-            event["region"] = slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
-        self._attempt(lambda: self._react(event))
+    def _show_status(self) -> None:
+        kind = "error" if self._failure else "warning" if self.warnings else ""
+        self.canvas.status = {"text": self.status, "kind": kind, "warnings": list(self.warnings)}
 
-    def _require_image(self) -> None:
-        if self._study is None:
-            raise ValueError(f"There is no image. {self._failure or 'It is closed.'}")
-
-    def _require_result(self) -> None:
-        if self.result is None:
-            raise ValueError(f"There is no result. {self._failure or self._base.summary or 'It is closed.'}")
-
-    def _copy(self) -> None:
-        text = self.code
-        self._snippet.value = f"<pre>{html.escape(text)}</pre>"
-        self._snippet.remove_class("tw-hidden")
-        self.canvas.send({"type": "copy", "text": text})
-        self._say("Paste the code above into a cell. If the browser would not copy it, click on it and copy.")
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """Add a picture, which is what an exported notebook shows."""
-        bundle = super()._repr_mimebundle_(**options)
-        if self.canvas.scene.rows:
-            picture = Picture()
-            render(self.canvas.scene, picture)
-            bundle["image/png"] = base64.b64encode(picture._repr_png_()).decode()
-        return bundle
+    def _show_progress(self, text: str, done: float) -> None:
+        self.canvas.status = {"text": text, "kind": "busy", "done": done}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.status}>"

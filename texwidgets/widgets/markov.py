@@ -1,118 +1,112 @@
 """The explorer of Paget's Markov random field."""
 
-from typing import Any
-
-import ipywidgets
-import traitlets
 import xarray as xr
 
-from ..images.intake import Image
-from ..plots.fields import MarkovStudy
-from ..plots.parts import as_region
+from ..plots import parts
+from ..plots.fields import SAMPLE_SIDE, markov_scene
 from ..plots.scene import Scene
-from . import code, controls
-from .controls import Whole, setting
-from .explorer import Explorer
-from .source import image_traits
+from ..studies.markov import FieldAtSite, MarkovStudy
+from . import code, settings
+from .events import Event
+from .image_explorer import ImageExplorer
+from .settings import Bandwidth, Setting, Slider
 
 MAX_SIDE = 256
 """The longest side of a sample: synthesis compares every pixel with every site of it."""
 
 
-class MarkovExplorer(Explorer):
+class MarkovExplorer(ImageExplorer):
     """A sample's neighbourhoods, the histogram against the Parzen estimate, and a synthesis.
 
     Parameters
     ----------
-    image
-        An array, a DataArray or a path; by default an example.
+    image : array_like, DataArray or path, optional
+        By default an example.
+    region : tuple of slice, optional
+        The sample, as ``np.s_[rows, columns]``, at most 256 on a side; by default a square in the middle.
+    site : tuple of int, optional
+        The (y, x) in the sample whose neighbours are given; by default its middle.
+    order : int, default 2
+        Neighbours lie within ``sqrt(order)`` pixels; from 1 to 8.
+    bandwidth : float, optional
+        The Parzen window in the sample's grey units; by default Silverman's rule.
+    levels : int, default 12
+        The histogram's bins, from 2 to 64.
+    size : int, default 48
+        The side of the synthesis, from 16 to 512.
+    seed : int, default 0
+        Which synthesis is drawn.
     **settings
-        Any of the traits ``example``, ``z``, ``region`` (slices of the image, at most 256 on a side),
-        ``site`` ((y, x) in the sample), ``order``, ``bandwidth``, ``levels``, ``size`` and ``seed``.
+        ``example``, ``z``, ``bands``, ``mask`` and ``show``: see `ImageExplorer`.
 
     Attributes
     ----------
-    result
-        A Dataset of ``histogram`` and ``parzen`` (the site's conditional density) and ``synthesis``.
+    result : Dataset
+        ``histogram`` and ``parzen`` (the site's conditional density), and ``synthesis``.
+
+    See Also
+    --------
+    texwidgets.MarkovField, texwidgets.plots.markov
+
+    Examples
+    --------
+    >>> explorer = MarkovExplorer(size=24)
+    >>> explorer.result["synthesis"].shape
+    (24, 24)
+    >>> explorer.close()
     """
 
-    _name = "markov"
-    _hint = (
+    hint = (
         "Drag on the image to choose a sample. Click in the sample, or use the arrow keys, to move the site."
     )
 
-    image, example, z = image_traits("granite")
-    region = setting(traitlets.Any(None), explanation="The sample, as np.s_[rows, columns].")
-    site = setting(controls.place(), explanation="The (y, x) in the sample whose neighbours are given.")
-    order = controls.order()
-    bandwidth = controls.Bandwidth()
-    levels = setting(Whole(12, min=2, max=64), "Levels", "Finer bins leave fewer matching sites.")
-    size = setting(
-        Whole(48, min=16, max=512), "Size", "The side of the synthesis, in pixels.", max=96, step=8
-    )
-    seed = setting(Whole(0, min=0), "Seed", "Each seed is another draw from the model.", max=20)
+    example = "granite"
+    region = Setting(help="The sample, as np.s_[rows, columns].", per_image=True)
+    site = settings.place("The (y, x) in the sample whose neighbours are given.")
+    order = settings.order()
+    bandwidth = Bandwidth()
+    levels = Slider(12, 2, 64, help="Finer bins leave fewer matching sites.")
+    size = Slider(48, 16, 96, 8, limits=(16, 512), help="The side of the synthesis, in pixels.")
+    seed = Slider(0, 0, 20, limits=(0, None), help="Each seed is another draw from the model.")
 
-    def __init__(self, image: "Image | None" = None, **settings: Any) -> None:
-        super().__init__(image=image, **settings)
+    def prepare(self) -> None:
+        self.study = MarkovStudy(self.source.pixels)
 
-    def _make_controls(self) -> dict[str, ipywidgets.Widget]:
-        self._window = controls.BandwidthControl(self)
-        return {"order": self._cell("order"), "bandwidth": self._window.cell} | {
-            name: self._cell(name) for name in ("levels", "size", "seed")
-        }
-
-    def _open(self, changed: Any) -> MarkovStudy:
-        if changed & {"image", "example"}:
-            self._reset(changed, region=None, site=None, bandwidth=None)
-        return MarkovStudy(self._sources[0].pixels)
-
-    def _scene(self) -> Scene:
-        study = self._study
-        rows, columns = as_region(
-            study.default_region if self.region is None else self.region, study.pixels.shape
+    def draw(self) -> Scene:
+        shape = self.source.pixels.shape
+        asked = parts.as_region(
+            parts.centred(shape, SAMPLE_SIDE) if self.region is None else self.region, shape
         )
-        self.region = tuple(slice(s.start, min(s.stop, s.start + MAX_SIDE)) for s in (rows, columns))
-        scene = study.scene(
-            self.region, self.site, self.order, self.bandwidth, self.levels, self.size, self.seed
-        )
-        if scene.error is None:
-            field = study.field(self.region, self.order, self.bandwidth)
-            self.site = study.site_in(field, self.site)
-            self._window.show(self.bandwidth, field.rule_bandwidth)
-        if self.region != (rows, columns):
-            scene.summary = (
-                f"The sample was cut to {MAX_SIDE} pixels a side, to keep synthesis quick. {scene.summary}"
-            )
+        self.region = tuple(slice(span.start, min(span.stop, span.start + MAX_SIDE)) for span in asked)
+        try:
+            found = self._examine()
+        except ValueError as error:
+            return markov_scene(self.picture, self.region, error)
+        self.site = found.site
+        Bandwidth.around(self.bound["bandwidth"], found.field.rule_bandwidth)
+        scene = markov_scene(self.picture, self.region, found)
+        if self.region != asked:
+            scene.summary = f"The sample was cut to {MAX_SIDE} pixels a side. {scene.summary}"
         return scene
 
-    def _react(self, event: dict[str, Any]) -> None:
-        if event["type"] == "box":
-            self.set(region=event["region"], site=None)
-        elif event["type"] == "pick" and event["key"] != "image":
-            self.site = round(event["y"]), round(event["x"])
-        elif event["type"] == "step":
-            self.site = self.site[0] + event["dy"], self.site[1] + event["dx"]
+    def react(self, event: Event) -> None:
+        if event.kind == "box":
+            self.set(region=event.region, site=None)
+        elif event.kind == "pick" and event.key != "image":
+            self.site = round(event.y), round(event.x)
+        elif event.kind == "step":
+            self.site = self.site[0] + event.dy, self.site[1] + event.dx
 
-    def _result(self) -> xr.Dataset:
-        field = self._study.field(self.region, self.order, self.bandwidth)
-        given = field.neighbours(*self.site)
-        densities = {
-            method: field.conditional(given, method=method, levels=self.levels).drop_vars("matches")
-            for method in ("histogram", "parzen")
-        }
-        return xr.Dataset(
-            {**densities, "synthesis": self._study.synthesis(field, self.size, self.seed).copy()}
-        )
+    def compute(self) -> xr.Dataset:
+        found = self._examine()
+        densities = {"histogram": found.counted, "parzen": found.smoothed}
+        densities = {method: density.drop_vars("matches") for method, density in densities.items()}
+        return xr.Dataset({**densities, "synthesis": found.synthesis.copy()})
 
-    def _code(self) -> list[str]:
+    def write_code(self) -> list[str]:
+        sample = self.source.image(self.region), *self.source.mask(self.region)
         return [
-            "field = "
-            + code.call(
-                "tw.MarkovField",
-                self._sources[0].image(self.region),
-                order=self.order,
-                bandwidth=self.bandwidth,
-            ),
+            "field = " + code.call("tw.MarkovField", *sample, order=self.order, bandwidth=self.bandwidth),
             f"given = field.neighbours{self.site}",
             "densities = {",
             f"    method: field.conditional(given, method=method, levels={self.levels}).drop_vars('matches')",
@@ -121,3 +115,7 @@ class MarkovExplorer(Explorer):
             f"synthesis = field.synthesize({self.size, self.size}, seed={self.seed})",
             "result = xr.Dataset({**densities, 'synthesis': synthesis})",
         ]
+
+    def _examine(self) -> FieldAtSite:
+        options = self.order, self.bandwidth, self.levels, self.size, self.seed
+        return self.study.examine(self.region, self.site, *options)

@@ -2,187 +2,301 @@
 
 import math
 import os
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-import ipywidgets
-import traitlets
+import numpy as np
 import xarray as xr
 
-from .. import datasets
-from ..checks import check_integer
+from ..checks import check_choice, check_integer, refuse
 from ..images.files import read_image
 from ..images.intake import as_pixels
+from ..images.masks import as_mask
 from ..images.pixels import Pixels
-from ..plots.parts import crop
-from ..plots.scene import Region
+from ..plots import parts
+from ..plots.marks import Raster, Region
+from ..studies.stages import Outcome, record, stage
 from . import code
-from .controls import Given
-from .files import Upload
-
-if TYPE_CHECKING:
-    from .explorer import Explorer
+from .examples import IMAGES, Example
+from .files import PATHS, Opener
+from .settings import Given, Setting
+from .source_controls import OWN, Host, SourceControls
 
 MAX_LOADED = 2**28
 """The most pixels of a Dask-backed image that an explorer will load."""
 
-PIECES = ["grass", "gravel", "brick", "granite", "fibrous"]
-IMAGES: dict[str, Any] = {
-    **{name: (lambda n=name: datasets.texture(n), f"texture({name!r})") for name in datasets.names()},
-    **{
-        kind: (lambda k=kind: datasets.ensemble(k, n=1)[0], f"ensemble({kind!r}, n=1)[0]")
-        for kind in datasets.KINDS
-    },
-    "mosaic": (lambda: datasets.mosaic(PIECES).image, f"mosaic({PIECES}).image"),
-}
-"""Each example image's maker, and the same as code."""
+
+class Names(NamedTuple):
+    """What an explorer calls the settings that one source reads. It may lack `bands` and `mask`."""
+
+    image: str = "image"
+    example: str = "example"
+    z: str = "z"
+    bands: str = "bands"
+    mask: str = "mask"
 
 
-def image_traits(default: str, examples: Any = IMAGES) -> tuple[Any, Any, Any]:
-    """Return the three traits that a `Source` controls."""
+def image_settings(default: str, examples: Mapping[str, Example] = IMAGES) -> tuple[Any, Any, Any, Any]:
+    """Return a source's settings: the image, the example's name, the slice, and the bands on display."""
+    example = Setting(default, help="The example on show.", check=lambda n, v: check_choice(n, v, examples))
+    example.allow_none = True
     return (
-        Given(None, help="An array, a DataArray or a path; None shows the example.").tag(setting=True),
-        traitlets.Enum(list(examples), default, allow_none=True, help="The example on show.").tag(
-            setting=True
-        ),
-        traitlets.Int(None, min=0, allow_none=True, help="A volume's slice; None is the middle.").tag(
-            setting=True
+        Given(help="An array, a DataArray or a path; None shows the example."),
+        example,
+        Setting(help="A volume's slice; None is the middle.", check=lambda n, v: check_integer(n, v, 0)),
+        Setting(
+            help="The band shown in grey, or the three shown as red, green and blue.", check=_check_bands
         ),
     )
 
 
-class Source:
-    """A row of controls for three of an explorer's traits: an image, an example's name and a slice.
+def _check_bands(name: str, value: Any) -> tuple[int, ...]:
+    if np.size(value) not in (1, 3):
+        raise refuse(name, value, "give one band's index, or three for red, green and blue")
+    return tuple(check_integer(name, band, 0) for band in np.ravel(value).tolist())
 
-    After `load`, `pixels` is the 2-D image and `title` names it. In generated code, an image that
-    has no name of its own is called `variable`.
+
+class Source:
+    """Keeps an image in step with an explorer's settings, and remembers the work done on each image.
+
+    After `load`, `whole` is all of the image, `pixels` the 2-D part that is analysed, `picture` that part as
+    a mark, and `title` its name. `key` tells one image from another, and `slice` is a volume's slice or None.
+    Of an image with many bands, `pixels` has all if `all_bands`, and otherwise only the chosen `band`.
     """
 
     def __init__(
         self,
-        owner: "Explorer",
+        host: Host,
         label: str = "Image",
-        names: tuple[str, str, str] = ("image", "example", "z"),
-        placeholder: str = "or type a file's path and press Enter",
+        names: Names = Names(),  # noqa: B008  (immutable)
+        *,
+        examples: Mapping[str, Example] = IMAGES,
+        placeholder: str = "or type a path and press Enter",
         variable: str = "image",
+        all_bands: bool = False,
     ) -> None:
-        self._owner, self._names, self._variable = owner, names, variable
-        example = owner.traits()[names[1]]
-        self._default = example.default_value
-        options = [*((name, name) for name in example.values), ("(your own)", "")]
-        self.picker = ipywidgets.Dropdown(options=options, description=label, tooltip="Choose an example")
-        self.path = ipywidgets.Text(placeholder=placeholder, continuous_update=False)
-        self.upload = Upload(lambda path: owner.set(**{names[0]: path}), owner.fail)
-        self.slider = ipywidgets.IntSlider(description="Slice", tooltip="The volume's slice to analyse")
-        self.slider.add_class("tw-hidden")
-        self.row = ipywidgets.HBox([self.picker, self.path, self.slider, self.upload]).add_class("tw-bar")
-        owner.follow(self.picker, lambda name: {names[1]: name} if name else {})
-        owner.follow(self.path, lambda text: {names[0]: text.strip().strip("\"'")} if text.strip() else {})
-        owner.follow(self.slider, lambda z: {names[2]: z})
+        self.host, self.names, self.examples, self.variable = host, names, examples, variable
+        self.all_bands = all_bands
+        self.default = host.traits()[names.example].default_value
+        # Settings that describe places in an image belong to the explorer's first source.
+        own = [names.z, names.bands, names.mask]
+        shared = [name for name, trait in host.traits(setting=True).items() if trait.per_image]
+        self._remembered = [
+            name for name in own + shared * (names.example == "example") if name in host.traits()
+        ]
+
+        opener = Opener(self.open_path, host.refuse, placeholder=placeholder)
+        self.controls = controls = SourceControls(label, list(examples), opener, all_bands)
+        host.follow(
+            controls.picker, lambda name: {names.image: self._own} if name == OWN else {names.example: name}
+        )
+        host.follow(controls.slider, lambda z: {names.z: z})
+        for menu in controls.band_menus:
+            host.follow(menu, lambda _: {names.bands: controls.chosen_bands()})
         self.forget()
 
     def forget(self) -> None:
-        """Let go of the image."""
-        self._whole: Pixels | None = None
+        """Let go of every image, and of the work on each."""
+        self.whole: Any = None
         self.pixels: Any = None
-        self.title, self._mask = "", None
-        self._slice: int | None = None
+        self.key: Hashable = None
+        self.title = ""
+        self.slice: int | None = None
+        self.band: int | None = None
+        self._read: Outcome[Any] | None = None
+        self._read_ahead: Outcome[Any] | None = None
+        self._selected: tuple[Any, Any, Any] | None = None
+        self._own: Any = None
+        self._work: dict[Hashable, dict[str, Any]] = {}
+        self._set_with_image: set[str] = set()
+        self._photograph = stage(parts.photograph)
 
-    def settle(self, changed: set[str]) -> None:
-        """Make the traits and the controls agree on whichever of the image and the example was set last."""
-        owner, (image, example, z) = self._owner, self._names
-        if image in changed and getattr(owner, image) is not None:
-            setattr(owner, example, None)
-        elif example in changed and getattr(owner, example) is not None:
-            setattr(owner, image, None)
-        given = getattr(owner, image)
-        if given is None and getattr(owner, example) is None:
-            setattr(owner, example, self._default)
+    @property
+    def given(self) -> Any:
+        """The user's array or path, or None while an example is on show."""
+        return self._get(self.names.image)
+
+    @property
+    def example(self) -> str:
+        return self._get(self.names.example)
+
+    @property
+    def picture(self) -> Raster:
+        return self._photograph(self.pixels, self._bands() if self.all_bands else None)
+
+    # ---- Reading
+
+    def open_path(self, path: str | os.PathLike[str]) -> None:
+        """Open a typed or uploaded path. It is read first, so that a bad one changes nothing."""
+
+        def read_and_show() -> None:
+            self._read_ahead = record(self.read, path)
+            self.host.set(**{self.names.image: path})
+
+        self.host.attempt(read_and_show)
+
+    def settle(self, changed: frozenset[str]) -> None:
+        """Make the image and the example agree on whichever was set last."""
+        host, (image, example, *_) = self.host, self.names
+        if image in changed and self.given is not None:
+            setattr(host, example, None)
+        elif example in changed and self.example is not None:
+            setattr(host, image, None)
+            self._set_with_image = set()
+        if self.given is None and self.example is None:
+            setattr(host, example, self.default)
+        self._set_with_image |= changed
         if changed & {image, example}:
-            self.forget()
-            if z not in changed:
-                setattr(owner, z, None)
-        self.picker.value = getattr(owner, example) or ""
-        self.path.value = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+            self.whole = self.pixels = self._read = self._selected = None
+            self.controls.opener.path = os.fspath(self.given) if isinstance(self.given, PATHS) else ""
+        self.controls.show_choice(self.example, self._own is not None)
 
-    def load(self, changed: Any, mask: Any = None) -> bool:
-        """Read the image, if need be, and say whether `pixels` is new. Errors leave it to be read again."""
-        if self.pixels is not None and not changed & {self._names[2], "mask"}:
-            return False
-        self.pixels, self._slice, self._mask = None, None, mask
-        self.slider.add_class("tw-hidden")
-        if self._whole is None:
-            self._whole = as_pixels(self._read(), name=self._names[0], lazy=True)
-        whole = as_pixels(self._whole, mask, lazy=True)
-        if whole.lazy and math.prod(whole.shape[-2:]) > MAX_LOADED:
-            raise ValueError(
-                f"{whole.name} has {math.prod(whole.shape[-2:]):,} pixels, and explorers load at most "
-                f"{MAX_LOADED:,}: give a part of it. The functions take all of it, chunk by chunk."
+    def load(self) -> bool:
+        """Bring `pixels` up to date, and say whether it is new. After an error the next call tries again."""
+        if self._read is None:
+            ahead, self._read_ahead = self._read_ahead, None
+            self._read = ahead or record(
+                self.read, self.examples[self.example].make() if self.given is None else self.given
             )
-        if whole.ndim == 2:
-            self.pixels = as_pixels(whole)
-            return True
-        z, last = getattr(self._owner, self._names[2]), whole.shape[0] - 1
-        self.slider.remove_class("tw-hidden")
-        self.slider.max = last
-        self._slice = whole.shape[0] // 2 if z is None else check_integer(self._names[2], z, 0, last)
-        self.slider.value = self._slice
-        self.pixels = crop(whole, (self._slice,))
+            self.whole = self._read.value
+            self._take_up_work()
+        self._read.replay()
+        self._set_with_image = set()
+        z, mask = self._get(self.names.z), self._get(self.names.mask)
+        band = self._bands()[0] if self._has_many_bands() and not self.all_bands else None  # type: ignore[index]
+        if self._selected is not None and self._selected[:2] == (z, band) and self._selected[2] is mask:
+            return False
+        self.pixels = self._selected = self.slice = None
+        self.select(z, mask, band)
+        self._selected = z, band, mask
         return True
 
-    def code(self) -> list[str]:
-        """Return the lines that `image` and `mask` rely on."""
-        return self._origin()[0] + ([] if self._mask is None else self._named("mask", self._mask)[0])
+    def read(self, given: Any) -> Any:
+        """Return what becomes `whole`, from an example, a path or a user's object."""
+        image = read_image(given) if isinstance(given, PATHS) else given
+        pixels = as_pixels(image, name=self.names.image, lazy=True, bands=True, series=True)
+        if pixels.lazy and math.prod(pixels.shape[-2:]) > MAX_LOADED:
+            raise ValueError(
+                f"The image has {math.prod(pixels.shape[-2:]):,} pixels, and explorers load at most "
+                f"{MAX_LOADED:,}: open a part of it."
+            )
+        return pixels
 
-    def image(self, region: Region | None = None) -> str:
-        """Return an expression for `pixels`, or for a rectangle of them."""
-        assert self._whole is not None
-        return self._cut(self._origin()[1], self._whole.source, region)
+    def select(self, z: int | None, mask: Any, band: int | None) -> None:
+        """Set `pixels` from `whole`."""
+        whole, self.band = as_pixels(self.whole, mask, lazy=True), band
+        if band is not None:
+            whole = whole.band(band)
+        if whole.ndim == 2:
+            self.pixels = as_pixels(whole)
+            return
+        count = whole.shape[0]
+        self.slice = count // 2 if z is None else check_integer(self.names.z, z, 0, count - 1)
+        if whole.valid is not None and not whole.lazy and not whole.valid[self.slice].any():
+            raise ValueError(f"Slice {self.slice} has no valid pixel: move Slice to another.")
+        self.pixels = as_pixels(whole[self.slice])
 
-    def mask(self, region: Region | None = None) -> list[str]:
-        """Return the argument that passes on the mask of `image`, if there is one."""
-        if self._mask is None:
-            return []
-        return ["mask=" + self._cut(self._named("mask", self._mask)[1], self._mask, region)]
+    def refresh(self) -> None:
+        """After a drawing, remember the work on this image, and bring the controls up to date."""
+        if self._read is not None:
+            self._work[self.key] = {name: self._get(name) for name in self._remembered}
+        image = self.whole if isinstance(self.whole, Pixels) else None
+        self.controls.show_slice(self.slice, image.shape[0] if image is not None and image.ndim == 3 else 0)
+        if image is not None and self._has_many_bands():
+            bands = self._get(self.names.bands) or parts.default_bands(image.band_count)
+            names = image.band_names or [str(index) for index in range(image.band_count)]
+            self.controls.show_bands([min(band, image.band_count - 1) for band in bands], names)
+        else:
+            self.controls.show_bands((), ())
 
-    @property
-    def _given(self) -> Any:
-        return getattr(self._owner, self._names[0])
-
-    @property
-    def _example(self) -> str:
-        return getattr(self._owner, self._names[1])
-
-    def _cut(self, name: str, array: Any, region: Region | None) -> str:
-        assert self._whole is not None
-        key = (*([] if self._slice is None else [self._slice]), *(region or ()))
-        return code.cut(name, array, self._whole.dims, key) if key else name
-
-    def _origin(self) -> tuple[list[str], str]:
-        """Return lines that get the whole image, and the name that it then has."""
-        given = self._given
-        if isinstance(given, str | os.PathLike):
-            return [f"{self._variable} = tw.read_image({os.fspath(given)!r})"], self._variable
-        bundled = isinstance(given, xr.DataArray) and self.title in IMAGES
-        if given is None or (bundled and given.identical(IMAGES[self.title][0]())):
-            return [f"{self._variable} = tw.datasets.{IMAGES[self.title][1]}"], self._variable
-        return self._named(self._names[0], given)
-
-    def _named(self, trait: str, value: Any) -> tuple[list[str], str]:
-        """Refer to a user's object by its own name in the notebook, or the explorer's, or the trait's."""
-        if name := code.name_of(value):
-            return [], name
-        if name := code.name_of(self._owner):
-            return [], f"{name}.{trait}"
-        return [f"# `{trait}` stands for what you gave the explorer"], trait
-
-    def _read(self) -> Any:
-        given = self._given
+    def _take_up_work(self) -> None:
+        """Give settings the values that they had on this image, unless they were set along with it."""
+        given = self.given
         if given is None:
-            self.title = self._example
-            return IMAGES[self.title][0]()
-        if isinstance(given, str | os.PathLike):
-            self.title = Path(given).name
-            return read_image(given)
-        self.title = str(getattr(given, "name", None) or "your image")
-        return given
+            self.key, self.title = ("example", self.example), self.example
+        elif isinstance(given, PATHS):
+            path = Path(given).expanduser().absolute()
+            self.key, self.title = ("path", path), path.name
+        else:
+            if given is not self._own:
+                self._work = {key: work for key, work in self._work.items() if key[0] != "object"}  # type: ignore[index]
+            self.key, self.title = ("object", id(given)), str(getattr(given, "name", None) or "your image")
+        if given is not None:
+            self._own = given
+        work, traits = self._work.get(self.key, {}), self.host.traits()
+        for name in self._remembered:
+            if name not in self._set_with_image:
+                setattr(self.host, name, work[name] if name in work else traits[name].default())
+
+    def _get(self, name: str) -> Any:
+        return getattr(self.host, name, None)
+
+    def _has_many_bands(self) -> bool:
+        return isinstance(self.whole, Pixels) and self.whole.banded and not self.whole.colour
+
+    def _bands(self) -> Sequence[int] | None:
+        if not self._has_many_bands():
+            return None
+        count = self.whole.band_count
+        bands = self._get(self.names.bands) or parts.default_bands(count)
+        return tuple(check_integer(self.names.bands, band, 0, count - 1) for band in bands)
+
+    # ---- Generated code
+
+    def code(self) -> list[str]:
+        """Return the line that defines what `image` refers to, if the notebook does not."""
+        return [] if code.name_of(self._array()) else [f"{self.variable} = {self._origin()}"]
+
+    def image(self, region: Region | None = None, *, whole: bool = False) -> str:
+        """Return code for `pixels`, or a rectangle of them; with `whole`, for all of a volume."""
+        name, array = code.name_of(self._array()) or self.variable, self.whole.source
+        if whole:
+            return name
+        cut = self._cut(name, array, region, sliced=self._only_slice_kept())
+        if self.band is None:
+            return cut
+        dim = next(dim for dim in array.dims if dim not in self.whole.dims and array.sizes[dim] > 1)
+        return f"{cut}.isel({code.literal({dim: self.band})})"
+
+    def mask(self, region: Region | None = None, *, whole: bool = False) -> list[str]:
+        """Return the argument that passes on the mask of `image`, if there is one."""
+        if (mask := self._get(self.names.mask)) is None:
+            return []
+        if whole or (region is None and self.slice is None):
+            return [f"mask={code.given(mask)}"]
+        if not (
+            isinstance(mask, np.ndarray) and self.whole.source is None and mask.shape == self.whole.shape
+        ):
+            mask = self.whole.label(as_mask(mask, self.whole))  # as it was placed on the image
+        return ["mask=" + self._cut(code.given(mask), mask, region)]
+
+    def _array(self) -> Any:
+        return self if self.given is None or isinstance(self.given, PATHS) else self.given
+
+    def _only_slice_kept(self) -> bool:
+        """A lazy volume that has no name in the notebook may be far too large to write out."""
+        return (
+            self.whole.lazy
+            and self.slice is not None
+            and self._array() is self.given
+            and not code.name_of(self.given)
+        )
+
+    def _origin(self) -> str:
+        given = self.given
+        if isinstance(given, PATHS):
+            return f"tw.read_image({os.fspath(given)!r})"
+        example = self.examples.get(self.title)
+        if example and (
+            given is None or (isinstance(given, xr.DataArray) and given.identical(example.make()))
+        ):
+            return example.code
+        if self._only_slice_kept():
+            labelled = isinstance(given, xr.DataArray)
+            return code.given(given.isel({self.whole.dims[0]: self.slice}) if labelled else given[self.slice])
+        return code.given(given)
+
+    def _cut(self, name: str, array: Any, region: Region | None, *, sliced: bool = False) -> str:
+        key = (*([] if self.slice is None or sliced else [self.slice]), *(region or ()))
+        return code.cut(name, array, self.whole.dims[sliced:], key) if key else name

@@ -1,7 +1,9 @@
 """What the status line says about errors and long work."""
 
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import traitlets
@@ -14,10 +16,25 @@ PATIENCE = 0.3
 
 def describe(error: Exception) -> str:
     """Return an error's message; one that the library did not write for users also gets its type."""
-    if isinstance(error, FileNotFoundError):
+    if isinstance(error, FileNotFoundError) and error.filename:
         return f"There is no file or folder '{error.filename}'. Paths start from {Path.cwd()}."
     expected = isinstance(error, ValueError | TypeError | OSError | ImportError | traitlets.TraitError)
     return str(error) if expected else f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def collect_warnings(into: list[str]) -> Iterator[None]:
+    """Gather the warnings for users, each once. Those for programmers go their usual way."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            yield
+    finally:
+        for warning in caught:
+            if not issubclass(warning.category, UserWarning):
+                warnings.showwarning(warning.message, warning.category, warning.filename, warning.lineno)
+            elif str(warning.message) not in into:
+                into.append(str(warning.message))
 
 
 def progress_listener(show: Callable[[str, float], None]) -> Listener:

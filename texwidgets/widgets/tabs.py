@@ -8,12 +8,13 @@ import ipywidgets
 from ..checks import check_choice
 from ..images.intake import Image
 from .classes import ClassExplorer
-from .controls import close_parts
+from .controls import button, close_parts
 from .distance import DistanceExplorer
 from .estimation import EstimationExplorer
 from .explorer import Explorer
 from .maps import MapExplorer
 from .markov import MarkovExplorer
+from .status import describe
 
 EXPLORERS: dict[str, Callable[[Any], Explorer]] = {
     "Estimation": EstimationExplorer,
@@ -22,18 +23,14 @@ EXPLORERS: dict[str, Callable[[Any], Explorer]] = {
     "Classes": ClassExplorer,
     "Markov": MarkovExplorer,
 }
+OPENING = "Opening… The first time on a machine, this compiles for a few seconds."
 
 
 class ExplorerTabs(ipywidgets.Tab):
     """The explorers in tabs, each built when it is first opened. ``tabs["Map"]`` returns one."""
 
     def __init__(self, image: "Image | None" = None) -> None:
-        pages = [
-            ipywidgets.Box(
-                [ipywidgets.Label("Opening… The first time on a machine, this compiles for a few seconds.")]
-            )
-            for _ in EXPLORERS
-        ]
+        pages = [ipywidgets.VBox([ipywidgets.Label(OPENING)]).add_class("tw-page") for _ in EXPLORERS]
         super().__init__(pages, titles=list(EXPLORERS))
         self.add_class("tw-tabs")
         self._image = image
@@ -43,11 +40,16 @@ class ExplorerTabs(ipywidgets.Tab):
 
     def __getitem__(self, title: str) -> Explorer:
         if check_choice("title", title, EXPLORERS) not in self.opened:
-            self.opened[title] = EXPLORERS[title](self._image)
             page = self.children[list(EXPLORERS).index(title)]
-            (notice,), page.children = page.children, [self.opened[title]]
-            close_parts(notice)
-            notice.close()
+            if len(page.children) > 1:  # an earlier try failed
+                _fill(page, ipywidgets.Label(OPENING))
+            try:
+                self.opened[title] = EXPLORERS[title](self._image)
+            except BaseException as error:
+                reason = describe(error) if isinstance(error, Exception) else "Opening was interrupted."
+                _fill(page, ipywidgets.Label(reason), button("Try again", lambda: self[title]))
+                raise
+            _fill(page, self.opened[title])
         return self.opened[title]
 
     @property
@@ -67,6 +69,14 @@ class ExplorerTabs(ipywidgets.Tab):
 
     def __repr__(self) -> str:
         return f"<explorers: {', '.join(EXPLORERS)}>"
+
+
+def _fill(page: ipywidgets.Box, *widgets: ipywidgets.Widget) -> None:
+    """Put widgets on a page, and close those that were there."""
+    before, page.children = page.children, widgets
+    for widget in before:
+        close_parts(widget)
+        widget.close()
 
 
 def explore(image: "Image | None" = None) -> ExplorerTabs:

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import xarray as xr
 
+from ..images.intake import as_pixels
 from ..images.pixels import Pixels
 from ..markov import MarkovField
-from . import maps, parts
-from .scene import Box, Mark, Points, Region, Scene
+from ..plots import maps, parts
+from ..plots.marks import Box, Mark, Points, Raster, Region
+from ..plots.scene import Scene
+from ..studies.stages import edges, slices, stage
 
 if TYPE_CHECKING:
     from ..recognition.maps import MapStages
@@ -60,23 +63,21 @@ class MapStudy:
     """An image's maps: a new window recomputes no density, and a new level or opacity no map."""
 
     def __init__(self, pixels: Pixels) -> None:
-        self.pixels, self.picture = pixels, parts.photograph(pixels)
-        self._part = parts.stage(lambda area: parts.crop(pixels, parts.slices(area)) if area else pixels)
-        self._rule = parts.stage(
-            lambda at, order: MarkovField(pixels[parts.slices(at)], order=order).bandwidth
-        )
+        self.pixels = pixels
+        self._part = stage(lambda area: as_pixels(pixels[slices(area)]) if area else pixels)
+        self._rule = stage(lambda at, order: MarkovField(pixels[slices(at)], order=order).bandwidth)
         self._stages: dict[tuple[str, str], tuple[Any, Any]] = {}
         self._maps: dict[tuple[str, str], tuple[Any, Any]] = {}
         self._segments: tuple[Any, Any] = None, None
 
     def rule(self, settings: MapSettings) -> float:
         """Return the Parzen window of P 6 for the active sample."""
-        return self._rule(parts.edges(settings.samples[settings.active]), settings.order)
+        return self._rule(edges(settings.samples[settings.active]), settings.order)
 
     def result(self, settings: MapSettings) -> xr.Dataset:
         return self._segment(settings) if settings.segmenting else self._map(settings, settings.active)
 
-    def scene(self, settings: MapSettings, probe: tuple[int, int], opacity: float) -> Scene:
+    def scene(self, picture: Raster, settings: MapSettings, probe: tuple[int, int], opacity: float) -> Scene:
         title = "Segmentation" if settings.segmenting else "Probability map"
         frame = [Box("mapped area", settings.area, "#ffffff")] if settings.area else []
         try:
@@ -84,13 +85,13 @@ class MapStudy:
             (y, x), (left, top), half = probe, settings.origin, settings.window / 2
             evidence = self._model(settings, settings.active).evidence(y - top, x - left, settings.window)
         except ValueError as error:
-            row = maps.image_row(self.picture, settings.samples, title, [*frame], settings.active)
+            row = maps.image_row(picture, settings.samples, title, [*frame], settings.active)
             return Scene([row, parts.blank("Evidence", "Share of the area")], [370, 170], error=error)
         window = parts.rectangle((x - half, x + half), (y - half, y + half), "#ffffff", width=1.5)
         marks += [window, Points([x], [y], "#ffffff", size=4), *frame]
-        row = maps.image_row(self.picture, settings.samples, title, marks, settings.active)
-        row[0].note = "drag to choose a sample"
-        row[1].note = "click a pixel to see its evidence"
+        row = maps.image_row(picture, settings.samples, title, marks, settings.active)
+        row[0].hint = "drag to choose a sample"
+        row[1].hint = "click a pixel to see its evidence"
         p = maps.values(self._map(settings, settings.active), "probability", self._area(settings))[
             y - top, x - left
         ]
@@ -128,7 +129,7 @@ class MapStudy:
         return maps.map_marks(p, alpha, opacity, settings.origin), panel, summary
 
     def _area(self, settings: MapSettings) -> Pixels:
-        return self._part(settings.area and parts.edges(settings.area))
+        return self._part(settings.area and edges(settings.area))
 
     def _sample(self, settings: MapSettings, name: str) -> Any:
         return settings.in_area(settings.samples[name]) or self.pixels[settings.samples[name]]
