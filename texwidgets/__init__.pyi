@@ -6,6 +6,8 @@ from . import widgets as widgets
 from .images.equalization import equalize as equalize
 from .images.files import read_image as read_image
 from .images.folders import read_folder as read_folder
+from .images.resampling import resample as resample
+from .images.writing import write_image as write_image
 from .markov import MarkovField as MarkovField
 from .measures.haralick_features import haralick as haralick
 from .measures.radial import radial_pdf as radial_pdf
