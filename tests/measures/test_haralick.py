@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from skimage.feature import graycomatrix, graycoprops
 
 import texwidgets as tw
-from texwidgets.measures.haralick_features import AGGREGATES
+from texwidgets.measures.matrices import AGGREGATES
 
 GRAVEL = tw.datasets.texture("gravel").values[:60, :80]
 
@@ -37,6 +37,82 @@ def test_bin_count_and_features_match_scikit_image(seed, levels, dtype):
     for name, theirs in names.items():
         assert ours[name] == pytest.approx(graycoprops(matrices, theirs).mean())
     assert ours["joint_avg"] == pytest.approx(graycoprops(matrices, "mean").mean() + 1)
+
+
+PYRADIOMICS = {
+    "MaximumProbability": "joint_max",
+    "JointAverage": "joint_avg",
+    "SumSquares": "joint_var",
+    "JointEntropy": "joint_entr",
+    "DifferenceAverage": "diff_avg",
+    "DifferenceVariance": "diff_var",
+    "DifferenceEntropy": "diff_entr",
+    "SumAverage": "sum_avg",
+    "SumEntropy": "sum_entr",
+    "JointEnergy": "energy",
+    "Contrast": "contrast",
+    "Id": "inv_diff",
+    "Idn": "inv_diff_norm",
+    "Idm": "inv_diff_mom",
+    "Idmn": "inv_diff_mom_norm",
+    "InverseVariance": "inv_var",
+    "Correlation": "corr",
+    "Autocorrelation": "auto_corr",
+    "ClusterTendency": "clust_tend",
+    "ClusterShade": "clust_shade",
+    "ClusterProminence": "clust_prom",
+    "Imc1": "info_corr1",
+    "Imc2": "info_corr2",
+}
+
+
+@pytest.mark.parametrize("case", ["brain1", "breast1"])
+@pytest.mark.parametrize(
+    ("suffix", "aggregate"),
+    [("", "3D_avg"), ("_2d", "2_5D_avg"), ("_combined", "3D_comb"), ("_FBN", "3D_avg")],
+)
+def test_mr_cases_match_pyradiomics(data, case, suffix, aggregate):
+    pytest.importorskip("SimpleITK")
+    with (data / "mr" / "baseline_glcm.csv").open() as file:
+        reference = {row["featureName"]: row[case + suffix] for row in csv.DictReader(file)}
+    image, mask = (data / "mr" / f"{case}_{part}.nrrd" for part in ("image", "label"))
+    lowest = tw.haralick(image, mask=mask, bin_width=25).minimum
+    bins = {"levels": 64} if suffix == "_FBN" else {"bin_width": 25, "minimum": lowest // 25 * 25}
+    alone = tw.haralick(image, mask=mask, aggregate=aggregate, **bins)
+    row = tw.haralick(image, labels=mask, aggregate=aggregate, **bins).sel(label=1)
+    assert row.pixels == int(reference["diagnostics_Mask-original_VoxelNum"])
+    for theirs, name in PYRADIOMICS.items():
+        expected = pytest.approx(float(reference[f"original_glcm_{theirs}"]), rel=1e-9)
+        assert (float(alone.sel(feature=name)), float(row.sel(feature=name))) == (expected, expected), name
+
+
+@pytest.mark.parametrize("distance", [1, 3])
+def test_each_direction_matches_scikit_image(distance):
+    ours = tw.haralick(GRAVEL, bin_width=8, minimum=0, distance=distance, per_direction=True)
+    assert ours.direction.values.tolist() == ["x", "x-y", "y", "x+y"]
+    for row in ours:
+        dx, dy = int(row.dx), int(row.dy)
+        matrix = graycomatrix(GRAVEL // 8, [np.hypot(dx, dy)], [np.arctan2(dy, dx)], 32, symmetric=True)
+        assert float(row.sel(feature="contrast")) == pytest.approx(graycoprops(matrix, "contrast").item())
+
+
+@pytest.mark.parametrize("dim", ["z", "y", "x"])
+def test_descending_coordinates_are_the_same_texture(dim):
+    volume = xr.DataArray(GRAVEL.reshape(6, 10, 80), dims=("z", "y", "x"))
+    volume = volume.assign_coords({d: np.arange(n) * 0.5 for d, n in volume.sizes.items()})
+    turned = volume.sortby(dim, ascending=False)
+    for function in (tw.haralick, tw.haralick_map):
+        found = function(turned, per_direction=True)
+        found = found.sortby(dim) if dim in found.dims else found
+        xr.testing.assert_allclose(found, function(volume, per_direction=True))
+
+
+def test_a_large_masked_volume_is_counted_as_its_pairs_are():
+    rng = np.random.default_rng(0)
+    volume, valid = rng.integers(0, 9, (9, 200, 600), np.int16), rng.random((9, 200, 600)) < 0.7
+    ours = tw.haralick(volume, mask=valid, bin_width=1, distance=2, per_direction=True, features="contrast")
+    gaps = (volume[2:, :-2, 2:] - volume[:-2, 2:, :-2])[valid[2:, :-2, 2:] & valid[:-2, 2:, :-2]]
+    assert ours.sel(direction="x-y+z").item() == pytest.approx(np.mean(gaps**2), rel=1e-12)
 
 
 def test_a_minimum_fixes_what_levels_mean():
@@ -74,6 +150,10 @@ def test_dask_equals_eager(aggregate):
         (GRAVEL / 255, {"bin_width": 25}, "one bin"),
         (GRAVEL, {"levels": 8, "bin_width": 2}, "not both"),
         (GRAVEL, {"minimum": 100}, "minimum=100"),
+        (GRAVEL, {"value_range": (0, 9), "bin_width": 2}, "goes with levels"),
+        (GRAVEL, {"distance": 80}, "distance=80 apart"),
+        (GRAVEL, {"features": ["homogeneity"]}, "homogeneity is 'inv_diff_mom'"),
+        (GRAVEL, {"per_direction": True, "aggregate": "2D_comb"}, "merges the directions"),
         (GRAVEL, {"aggregate": "4D"}, "2_5D_avg"),
     ],
 )

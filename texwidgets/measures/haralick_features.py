@@ -1,68 +1,99 @@
-"""The 25 co-occurrence features of the Image Biomarker Standardisation Initiative (IBSI)."""
+"""Co-occurrence features of an image, of each of its regions, or of each of many images."""
 
 import functools
-import itertools
-import math
-import numbers
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from ..checks import check_choice, check_integer, check_positive, refuse
-from ..compute.threads import kernel, run_parallel
-from ..images.intake import Image, as_pixels
-from ..images.pixels import Pixels
-from ..twopoint.counts import count_pairs
-from ..twopoint.ranks import grey_range
-from ..twopoint.scales import MAX_LEVELS, Coding
-
-AGGREGATES = ("2D_avg", "2D_comb", "2_5D_avg", "2_5D_comb", "3D_avg", "3D_comb")
-_CLOSENESS = ("inv_diff", "inv_diff_norm", "inv_diff_mom", "inv_diff_mom_norm", "inv_var")
-
-# One of each pair of opposite (dx, dy, dz); the first four lie within a slice.
-_DIRECTIONS = np.array([step[::-1] for step in itertools.product((-1, 0, 1), repeat=3)][14:])
+from ..checks import refuse
+from ..compute.threads import run_parallel
+from ..images.intake import Image, Sample, as_pixels, list_items
+from ..images.masks import as_labels, is_one_label, is_slices
+from .binning import BinRule
+from .formulas import FEATURES, check_features
+from .matrices import Pairing
+from .rows import measure_image
+from .tables import Subject, build_table, measure_subject
 
 
 def haralick(
-    image: Image,
+    image: "Sample | Mapping[Any, Image]",
     *,
     mask: Any = None,
+    labels: Any = None,
+    features: str | Sequence[str] | None = None,
     levels: int | None = None,
     bin_width: float | None = None,
     minimum: float | None = None,
+    value_range: tuple[float, float] | None = None,
+    distance: int = 1,
     aggregate: str | None = None,
+    per_direction: bool = False,
+    channel_axis: int | None = None,
 ) -> xr.DataArray:
     """Return the 25 grey-level co-occurrence features, as IBSI defines them.
 
-    The image is not equalised. Pairs are symmetric, one pixel apart (4 directions in a slice, 13 in a
-    volume), and count only if both ends are valid. Levels are numbered from 1, and entropies are in bits.
+    The image is not equalised. Pairs are symmetric, lie in 4 directions in a slice and 13 in a volume, and
+    count only if both ends are valid and in one region. Levels are numbered from 1, and entropies are in
+    bits. Each region and each image is binned by its own values, unless `value_range`, or `bin_width` with
+    `minimum`, fixes the bins.
 
     Parameters
     ----------
-    image, mask
-        An image or a volume, and where it is to be used (nonzero).
-    levels
-        A fixed number of bins, 64 by default and at most 1024, between the lowest and highest valid values:
-        the level of x is ``floor(levels * (x - low) / (high - low)) + 1``, and that of `high` is `levels`.
-    bin_width
+    image : array, DataArray, path, or a list or dict of them
+        An image or a volume. Three channels are seen as luminance, and any other bands are measured one by
+        one. A list or a dict gives a row for each image.
+    mask : array, path, slices or (labels, number), optional
+        Where the image is to be used (nonzero). For several images, one for all or a list with one for each.
+    labels : array or path, optional
+        Whole numbers, 0 for none. Each other number is a region, and gets a row. For several images, one for
+        all or a list with one for each. A Dask-backed image is loaded.
+    features : str or list of str, optional
+        Which features to return; all by default.
+    levels : int, optional
+        A fixed number of bins, up to 1024, between the lowest and highest valid values: the level of x is
+        ``floor(levels * (x - low) / (high - low)) + 1``, and that of `high` is `levels`. The default is 64
+        such bins, except that a few pixels far from the rest, such as hot ones, do not set `low` or `high`,
+        and join the end bins.
+    bin_width : float, optional
         A fixed bin size in place of `levels`: the level of x is ``floor((x - low) / bin_width) + 1``.
-    minimum
+    minimum : float, optional
         Where the first bin starts, if not at the lowest valid value. With `bin_width`, it makes levels mean
         the same in every image: -1000 for Hounsfield units, say.
-    aggregate
+    value_range : (float, float), optional
+        The `low` and `high` for `levels`, whatever the image holds. Values beyond them join the end bins.
+    distance : int, default 1
+        How many pixels apart a pair lies, along each axis of its direction.
+    aggregate : {"2D_avg", "2D_comb", "2_5D_avg", "2_5D_comb", "3D_avg", "3D_comb"}, optional
         "2D_" has a matrix for each slice and direction, "2_5D_" adds the slices up, and "3D_" pairs across
         slices too. Then "avg" averages the matrices' features, and "comb" adds the directions up first.
         By default "2D_avg" for an image and "3D_avg" for a volume. A matrix with no pair is left out.
+    per_direction : bool, default False
+        Keep the directions apart, along ``direction``. "x+y" is a step up both coordinates: right and down
+        in a bare array.
+    channel_axis : int, optional
+        The axis of a bare array that holds bands.
 
     Returns
     -------
     xarray.DataArray
-        Along ``feature``, named by IBSI's tags without their "cm_". Where a matrix holds a single level,
-        "corr" is 1 and "info_corr1" is 0.
+        Dims ([image,] [label,] [band,] [direction,] feature). Features are named by IBSI's tags without
+        their "cm_". Where a matrix holds a single level, "corr" is 1 and "info_corr1" is 0. The attributes
+        record the bins. A table has them as coordinates, with each row's count of `pixels` and `pairs`; a
+        row that cannot be measured is NaN. ``table.to_pandas()`` is a DataFrame of the features, and
+        ``table.to_dataset("feature").to_dataframe()`` has the counts too.
+
+    See Also
+    --------
+    haralick_map : The same features in a moving window.
+    two_point_pdf : The co-occurrence matrices themselves.
 
     References
     ----------
+    Haralick, Shanmugam and Dinstein, "Textural features for image classification", IEEE Trans. SMC 3 (1973).
+
     Zwanenburg et al., "The Image Biomarker Standardization Initiative", Radiology 295 (2020).
 
     Examples
@@ -72,153 +103,83 @@ def haralick(
     >>> features = haralick([[5, 5, 6, 8]], bin_width=1)
     >>> float(features.sel(feature="dissimilarity")), round(float(features.sel(feature="contrast")), 3)
     (1.0, 1.667)
+
+    Its first three pixels as one region, and the last as another, which has no pair:
+
+    >>> table = haralick([[5, 5, 6, 8]], labels=[[1, 1, 1, 2]], bin_width=1)
+    >>> table.sel(feature="contrast").values, table.pixels.values
+    (array([0.5, nan]), array([3, 1]))
     """
-    pixels = as_pixels(image, mask, lazy=True)
-    aggregate = check_choice(
-        "aggregate", f"{pixels.ndim}D_avg" if aggregate is None else aggregate, AGGREGATES
-    )
-    limits, settings = _limits(pixels, levels, bin_width, minimum)
-    bins = np.arange(len(limits) + 1)
-    coding = Coding(limits, bins, bins, np.ones(len(bins)))
-    by_slice = pixels.ndim == 3 and aggregate.startswith("2D")
-    directions = _DIRECTIONS if pixels.ndim == 3 and aggregate.startswith("3D") else _DIRECTIONS[:4]
+    rule = BinRule.check(levels, bin_width, minimum, value_range)
+    names = check_features(features, FEATURES)
+    keys, items = _keys_and_items(image)
 
-    def summarise(part: Pixels) -> tuple[np.ndarray, ...]:
-        counts = count_pairs(part, coding.encode, coding.size, directions[:, : part.ndim])
-        return _summarise(counts.sum(axis=0, keepdims=True) if aggregate.endswith("comb") else counts)
+    def prepare(name: str, item: Any, mask: Any, labels: Any) -> Subject:
+        many = keys is not None
+        whole = as_pixels(
+            item, name=name, lazy=labels is None, bands=True, channel_axis=channel_axis, empty=many
+        )
+        pixels = whole if mask is None else as_pixels(whole, mask, name=name, lazy=True, empty=many)
+        pairing = Pairing.check(aggregate, distance, per_direction, pixels.ndim)
+        return Subject(pixels, whole, None if labels is None else as_labels(labels, pixels), pairing)
 
-    parts = [pixels[z] for z in range(pixels.shape[0])] if by_slice else [pixels]
-    summaries = run_parallel(summarise, parts, label="Counting pairs")
-    marginal, *others = map(np.concatenate, zip(*summaries, strict=True))
-    if not len(marginal):
-        raise ValueError(f"{pixels.name} is too small: no two of its valid pixels are side by side.")
-    features = _features(marginal, *others)
-    means = np.array(list(features.values())).sum(axis=1) / len(marginal)
-    result = _template(tuple(features)).copy(deep=False, data=means)
-    result.attrs = {"aggregate": aggregate, "levels": coding.size, **settings}
+    if keys is not None:
+        tasks = zip(items, _one_each(mask, keys, "mask"), _one_each(labels, keys, "labels"), strict=True)
+        sheets = run_parallel(
+            lambda task: measure_subject(prepare(*task[0], *task[1:]), rule, names),
+            tasks,
+            label="Measuring images",
+        )
+        return build_table(sheets, keys, names)
+    subject = prepare(*items[0], mask, labels)
+    if labels is not None or subject.pixels.band_count not in (1, 3):
+        return build_table([measure_subject(subject, rule, names)], None, names)
+    return _measure_alone(subject, rule, names)
+
+
+def _measure_alone(subject: Subject, rule: BinRule, names: tuple[str, ...]) -> xr.DataArray:
+    """Measure one grey or colour image. What would be a row of NaN in a table is an error here."""
+    pixels, pairing = subject.pixels, subject.pairing
+    bins = rule.require_bins(pixels, subject.unmasked)
+    rows = measure_image(pixels, bins, pairing, names)
+    if not rows.pairs.any():
+        apart = "side by side" if pairing.distance == 1 else f"distance={pairing.distance} apart"
+        raise ValueError(f"{pixels.name} is too small: no two of its valid pixels are {apart}.")
+    template = _template(names, pairing)
+    result = template.copy(deep=False, data=rows.features.reshape(template.shape))
+    result.attrs = {**pairing.settings(), **bins.settings()}
     return result
 
 
-@functools.cache
-def _template(names: tuple[str, ...]) -> xr.DataArray:
+@functools.lru_cache(maxsize=16)
+def _template(names: tuple[str, ...], pairing: Pairing) -> xr.DataArray:
     """Build the labels once: for a small image, that takes longer than counting does."""
-    return xr.DataArray(np.zeros(len(names)), coords={"feature": list(names)}, name="haralick")
+    coords = {"feature": list(names), **(pairing.direction_coords() if pairing.per_direction else {})}
+    dims = ["direction", "feature"] if pairing.per_direction else ["feature"]
+    return xr.DataArray(np.zeros([len(coords[dim]) for dim in dims]), coords, dims, "haralick")
 
 
-def _limits(pixels: Pixels, levels: Any, bin_width: Any, minimum: Any) -> tuple[np.ndarray, dict[str, float]]:
-    """Return the grey value at which each level but the first starts, and the settings that decide it."""
-    if levels is not None and bin_width is not None:
-        raise refuse("bin_width", bin_width, f"give either it or levels={levels!r}, not both")
-    low, high = grey_range(pixels)
-    if minimum is not None:
-        if not (isinstance(minimum, numbers.Real) and -math.inf < float(minimum) <= low):
-            raise refuse(
-                "minimum", minimum, f"give a number up to the lowest value, {low:g}, or mask those below"
-            )
-        start = float(minimum)
-    else:
-        start = low
-    if bin_width is None:
-        count = check_integer("levels", 64 if levels is None else levels, 2, MAX_LEVELS)
-        limits, width = start + (high - start) * np.arange(1, count) / count, (high - start) / count
-    else:
-        width = check_positive("bin_width", bin_width)
-        if (high - start) / width >= MAX_LEVELS:
-            remedy = f"from {start:g} to {high:g} it makes more than {MAX_LEVELS} levels; give a wider one"
-            raise refuse("bin_width", bin_width, remedy)
-        limits = start + width * np.arange(1, MAX_LEVELS)
-        limits = limits[limits <= high]
-    if not (limits > low).any():
-        name, value = ("minimum", minimum) if bin_width is None else ("bin_width", bin_width)
-        raise refuse(
-            name, value, f"every value, from {low:g} to {high:g}, falls in one bin; make bins narrower"
-        )
-    return limits, {"minimum": start, "bin_width": width}
+def _keys_and_items(image: Any) -> tuple[list[Any] | None, list[tuple[str, Any]]]:
+    """Return what to call the rows (None for one image), and each image with its name in messages."""
+    if isinstance(image, Mapping) and not isinstance(image, xr.Dataset):
+        if not image:
+            raise ValueError("image is an empty dict: give at least one image.")
+        return list(image), [(f"image[{key!r}]", item) for key, item in image.items()]
+    items = list_items(image, "image")
+    return None if items[0][0] == "image" else list(range(len(items))), items
 
 
-@kernel
-def _summarise(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Make each matrix that has a pair symmetric and of unit sum, and return all that the features need.
-
-    That is the distributions of i, of |i - j| and of i + j; and the largest entry, entropy and energy.
-    """
-    matrices, size = counts.shape[:2]
-    marginal, difference = np.zeros((matrices, size)), np.zeros((matrices, size))
-    total, joint = np.zeros((matrices, 2 * size - 1)), np.zeros((matrices, 3))
-    kept = 0
-    for matrix in range(matrices):
-        pairs = 0
-        for i in range(size):
-            for j in range(size):
-                pairs += counts[matrix, i, j]
-        for i in range(size):
-            for j in range(i + 1):
-                both = counts[matrix, i, j] + counts[matrix, j, i]
-                if both:
-                    p, copies = both / (2 * pairs), 1 if i == j else 2
-                    marginal[kept, i] += p
-                    marginal[kept, j] += p * (copies - 1)
-                    difference[kept, i - j] += copies * p
-                    total[kept, i + j] += copies * p
-                    joint[kept, 0] = max(joint[kept, 0], p)
-                    joint[kept, 1] -= copies * p * math.log2(p)
-                    joint[kept, 2] += copies * p * p
-        kept += pairs > 0
-    return marginal[:kept], difference[:kept], total[:kept], joint[:kept]
-
-
-def _features(
-    marginal: np.ndarray, difference: np.ndarray, total: np.ndarray, joint: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Return each feature of each matrix. Symmetry lets all but three come from the distributions."""
-    size = marginal.shape[1]
-    gap = np.arange(size, dtype=float)
-    level, level_sum = gap + 1, np.arange(2.0, 2 * size + 1)
-    largest, entropy, energy = joint.T
-    mean, mean_gap, contrast = marginal @ level, difference @ gap, difference @ gap**2
-    variance = _dots(marginal, (level - mean[:, None]) ** 2)
-    centred = level_sum - 2 * mean[:, None]
-    squares = centred * centred
-    tendency, marginal_entropy = _dots(total, squares), _entropy(marginal)
-    covariance = (tendency - contrast) / 4
-    information = np.maximum(2 * marginal_entropy - entropy, 0)
-    varies = marginal_entropy > 0
-    return {
-        "joint_max": largest,
-        "joint_avg": mean,
-        "joint_var": variance,
-        "joint_entr": entropy,
-        "diff_avg": mean_gap,
-        "diff_var": _dots(difference, (gap - mean_gap[:, None]) ** 2),
-        "diff_entr": _entropy(difference),
-        "sum_avg": 2 * mean,
-        "sum_var": tendency,
-        "sum_entr": _entropy(total),
-        "energy": energy,
-        "contrast": contrast,
-        "dissimilarity": mean_gap,
-        **dict(zip(_CLOSENESS, _closeness(size) @ difference.T, strict=True)),
-        "corr": np.divide(covariance, variance, out=np.ones(len(mean)), where=varies),
-        "auto_corr": covariance + mean**2,
-        "clust_tend": tendency,
-        "clust_shade": _dots(total, squares * centred),
-        "clust_prom": _dots(total, squares * squares),
-        "info_corr1": np.divide(-information, marginal_entropy, out=np.zeros(len(mean)), where=varies),
-        "info_corr2": np.sqrt(-np.expm1(-2 * information)),
-    }
-
-
-@functools.lru_cache(maxsize=8)
-def _closeness(size: int) -> np.ndarray:
-    """Return the weight of each abs(i - j) in the features of `_CLOSENESS`, a row each."""
-    gap = np.arange(size, dtype=float)
-    plain = 1 / (1 + np.array([gap, gap / size, gap**2, (gap / size) ** 2]))
-    return np.vstack([plain, np.append(0, 1 / gap[1:] ** 2)])
-
-
-def _entropy(distributions: np.ndarray) -> np.ndarray:
-    return -_dots(distributions, np.log2(distributions + (distributions == 0)))
-
-
-def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.add.reduce(a * b, axis=1)
+def _one_each(given: Any, keys: list[Any], name: str) -> list[Any]:
+    """Return a mask or labels for each image, from one for them all, or a list or dict of them."""
+    if isinstance(given, Mapping) and not isinstance(given, xr.Dataset):
+        if missing := [key for key in keys if key not in given]:
+            raise refuse(name, given, f"it has nothing for the image {missing[0]!r}; give one for each")
+        return [given[key] for key in keys]
+    if given is None or is_slices(given) or is_one_label(given):
+        return [given] * len(keys)
+    items = list_items(given, name)
+    if items[0][0] == name:
+        return [items[0][1]] * len(keys)
+    if len(items) != len(keys):
+        raise ValueError(f"{name} has {len(items)} items for {len(keys)} images: give one, or one for each.")
+    return [item for _, item in items]

@@ -21,7 +21,7 @@ from .model import GoonModel
 from .pdfs import describe_fit, moment_error, one_point_pdf, two_point_pdf
 
 if TYPE_CHECKING:
-    from ..measures.radial import two_point_correlation
+    from ..measures.correlation import correlation_length, two_point_correlation
 
 __all__ = [
     "DistanceLaw",
@@ -29,6 +29,7 @@ __all__ = [
     "NoDensityError",
     "Quantized",
     "TextureClass",
+    "correlation_length",
     "describe_fit",
     "distance",
     "distance_by_range",
@@ -53,7 +54,7 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        """Offer the radial curves here too. They build on this package, so they load on first use."""
+        """Offer S2 and its length here too. They build on this package, so they load on first use."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module("..measures.radial", __name__), name)
+        return getattr(importlib.import_module("..measures.correlation", __name__), name)
