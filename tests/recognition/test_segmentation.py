@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import xarray as xr
 
 import texwidgets as tw
+from texwidgets.recognition.segmenter import TextureSegmenter
 
 
 @pytest.fixture(scope="module")
@@ -46,16 +48,22 @@ def test_invalid_pixels_are_marked_and_change_nothing(mosaic, alpha):
     assert first.identical(second)
 
 
-def test_slices_take_samples_from_the_image(scene):
-    boxes = {"left": np.s_[:70, :70], "right": np.s_[:70, -70:]}
-    assert tw.segment(scene, boxes).identical(tw.segment(scene, {k: scene[box] for k, box in boxes.items()}))
+def test_every_form_of_a_region_gives_the_segmenters_result(scene, tmp_path):
+    boxes = {"left": np.s_[20:130, 40:45], "right": np.s_[20:130, 160:165]}
+    labels = np.zeros(scene.shape, np.uint8)
+    labels[boxes["left"]], labels[boxes["right"]] = 1, 2
+    np.save(tmp_path / "right.npy", labels == 2)
+    result = tw.segment(scene, boxes)
+    assert np.mean(result["label"].values == (np.arange(203) > 100)) > 0.95
+    assert result.identical(tw.segment(scene, {"left": labels == 1, "right": tmp_path / "right.npy"}))
+    assert result.identical(tw.segment(scene, {"left": (labels, 1), "right": [labels == 2]}))
+    xr.testing.assert_allclose(result, TextureSegmenter().fit(scene, boxes).segment(scene, alpha=0.01))
 
 
-def test_small_samples_serve_only_without_a_level(scene):
-    boxes = {"left": np.s_[:32, :32], "right": np.s_[:32, -32:]}
-    assert np.mean(tw.segment(scene, boxes, alpha=0)["label"].values == (np.arange(203) > 100)) > 0.85
-    with pytest.raises(ValueError, match=r"samples\['left'\].*at least 50 x 50"):
-        tw.segment(scene, boxes)
+@pytest.mark.parametrize("alpha", [0, 0.01])
+def test_small_samples_serve(scene, alpha):
+    samples = {"left": scene[:32, :32], "right": scene[:32, -32:]}
+    assert np.mean(tw.segment(scene, samples, alpha=alpha)["label"].values == (np.arange(203) > 100)) > 0.85
 
 
 def test_bad_input_is_named(scene, grass):

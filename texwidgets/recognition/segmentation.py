@@ -48,8 +48,8 @@ def segment(
         For each name, a region of `image`, an image on the same grey scale, or a list of those. A region is
         slices, a mask (a thin stroke will do), a path to one, or ``(label_image, number)``.
     window : int, optional
-        The side, in pixels, over which votes are pooled: odd, from 5 to 255. By default it is 25 if any sample
-        is an image of its own; if all are regions, borders follow the image's edges instead.
+        The side, in pixels, over which votes are pooled: odd, from 5 to 255. By default it is 25 if any
+        sample is an image of its own; if all are regions, borders follow the image's edges instead.
     alpha : float, default 0.01
         A patch that every sample rejects at this level is none of them. With 0, one is always picked.
     order : int, default 2
@@ -65,8 +65,9 @@ def segment(
     -------
     xarray.Dataset
         `label` indexes the coordinate `sample`, with -1 for none of these, and -2 where a pixel is invalid or
-        has too few valid ones near. `share` is each sample's part of the rest, and `confidence` the probability
-        of the likeliest one. Unless `alpha` is 0, `probability` is the p-value of "this is one of the samples".
+        has too few valid ones near. `share` is each sample's part of the rest, and `confidence` the
+        probability of the likeliest one. Unless `alpha` is 0, `probability` is the p-value of "this is one
+        of the samples".
 
     See Also
     --------
@@ -118,9 +119,13 @@ def _painted(pixels: Pixels, groups: list[Samples]) -> list[Example]:
     examples = []
     for number, region in regions:
         around = tuple(slice(max(s.start - SURROUNDINGS, 0), s.stop + SURROUNDINGS) for s in region.box)
-        box = tuple(slice(s.start - a.start, s.stop - a.start) for s, a in zip(region.box, around, strict=True))
+        box = tuple(
+            slice(s.start - a.start, s.stop - a.start) for s, a in zip(region.box, around, strict=True)
+        )
         part = pixels[around]
-        examples.append(Example(part, paint_regions(part.shape, [(number, Region(box, region.inside, region.name))])))
+        examples.append(
+            Example(part, paint_regions(part.shape, [(number, Region(box, region.inside, region.name))]))
+        )
     return examples
 
 

@@ -154,7 +154,9 @@ class Engine:
             stored_array(dataset, "head_bias", {"sample": None}),
         )
         lighting = Lighting.from_dataset(dataset, signature) if "lights" in dataset else None
-        return cls(features, window, head, lighting, Novelty.from_dataset(dataset, with_novelty(features).layout()))
+        return cls(
+            features, window, head, lighting, Novelty.from_dataset(dataset, with_novelty(features).layout())
+        )
 
     def _light_of(self, pixels: Pixels) -> Any:
         if self.lighting is None:
@@ -206,7 +208,9 @@ class _Work:
         evidence: dict[int, _Evidence] = {}
 
         def finish(z: int) -> None:
-            for result, part in zip(results, self.outputs(self._answer(tile[z], evidence, z, core[1:])), strict=True):
+            for result, part in zip(
+                results, self.outputs(self._answer(tile[z], evidence, z, core[1:])), strict=True
+            ):
                 result[..., z - slices.start, :, :] = part
 
         with progress("Segmenting" if memory else None, len(slices)) as report:
@@ -246,7 +250,7 @@ class _Work:
         return Answer(contiguous(probabilities), known, p_values)
 
     def _scores_across(self, evidence: dict[int, _Evidence], z: int, step: int) -> np.ndarray:
-        """Return one grid's scores in windows that reach across slices. The head is linear, so it commutes."""
+        """Return one grid's scores in windows that reach across slices. A linear head allows that."""
         if len(self.taps[step]) == 1:
             return evidence[z].scores[step]
         sums = np.zeros((len(self.head.bias) + 1, *evidence[z].validity[step].shape), np.float32)

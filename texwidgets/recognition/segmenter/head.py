@@ -18,7 +18,7 @@ RIDGE = 0.5
 """Added to the variance of each feature, once that is standardised and weighted."""
 
 BETWEEN = 0.1
-"""The part of the scatter between classes that counts as noise, so that no contrast is trusted without end."""
+"""The part of the scatter between classes that counts as noise, so that trust in a contrast is bounded."""
 
 MARGIN = 5.5
 """The log odds of a class against its nearest rival, at its own mean."""
@@ -44,7 +44,15 @@ W = {"fine": 2.0, "coarse": 0.6, "landmarks": 0.4, "bfine": 0.3, "bland": 0.8, "
 def importance(kind: str, step: int, *, broad: bool) -> float:
     """Return the weight of a kind of feature: the less, the more the ridge holds it back."""
     if broad:
-        return W["bfine"] if kind in ("value", "shape") else W["bland"] if kind == "landmarks" else W["ben"] if kind == "energy" else 1.0
+        return (
+            W["bfine"]
+            if kind in ("value", "shape")
+            else W["bland"]
+            if kind == "landmarks"
+            else W["ben"]
+            if kind == "energy"
+            else 1.0
+        )
     if kind == "landmarks":  # they are many, and tell directions apart, which most classes should not
         return W["landmarks"]
     if step >= 16:  # a stroke holds few windows so wide

@@ -111,7 +111,9 @@ class Lighting:
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset, signature: Signature) -> Self:
         squares = stored_array(dataset, "light_squares", {"square": None, "brightness_and_contrasts": 3})
-        moments = stored_array(dataset, "light_moments", {"painted_image": None, "mean_and_deviation": 2}, float)
+        moments = stored_array(
+            dataset, "light_moments", {"painted_image": None, "mean_and_deviation": 2}, float
+        )
         lights = stored_array(dataset, "lights", {"painted_image": None, "gain_and_offset": 2}, float)
         if not (len(squares) and len(lights) and (lights[:, 0] > 0).all()):
             raise ValueError("it does not hold the light of any painted image")
@@ -140,7 +142,7 @@ class Lighting:
             ]
         )
         start = min(starts, key=misfit)
-        options = {"initial_simplex": start + [[0, 0], [0.15, 0], [0, 0.2]], "xatol": 0.005, "fatol": 1e-3}
+        options = {"initial_simplex": np.add(start, [[0, 0], [0.15, 0], [0, 0.2]]), "xatol": 0.005, "fatol": 1e-3}
         best = minimize(misfit, start, method="Nelder-Mead", options=options)
         scale = math.exp(best.x[0])
         return scale, float(best.x[1] - scale * mean), float(best.fun)

@@ -12,6 +12,7 @@ from ...checks import check_choice, check_fraction, check_integer
 from ...images.frame import Frame
 from ...images.intake import Image, Sample, as_pixels
 from ...images.pixels import Pixels
+from ...stored import stored_array
 from ..signature import Signature
 from . import results
 from .engine import Engine
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
 class TextureSegmenter:
     """Learn classes from a few painted pixels, and give every pixel of any similar image its class.
 
-    A painted pixel is the centre of windows from 1 to about 100 pixels wide, so a thin stroke is enough. Images
-    may be grey, colour, of up to 64 bands, or volumes; a Dask-backed image gives a lazy result.
+    A painted pixel is the centre of windows from 1 to about 100 pixels wide, so a thin stroke is enough.
+    Images may be grey, colour, of up to 64 bands, or volumes; a Dask-backed image gives a lazy result.
 
     Parameters
     ----------
@@ -81,7 +82,9 @@ class TextureSegmenter:
     ) -> None:
         self._window = None if window is None else check_integer("window", window, 5, 255, odd=True)
         self._relight = check_choice("relight", relight, (True, False))
-        self._channel_axis = None if channel_axis is None else check_integer("channel_axis", channel_axis, -4, 3)
+        self._channel_axis = (
+            None if channel_axis is None else check_integer("channel_axis", channel_axis, -4, 3)
+        )
         self._memory = Memory()
         self._engine: Engine | None = None
 
@@ -103,8 +106,8 @@ class TextureSegmenter:
         images : array_like, xarray.DataArray, path, or a list of them
             The painted images, with the same bands and pixel size. Their shapes may differ.
         labels : array_like, xarray.DataArray, path, dict, or a list of them
-            For each image, whole numbers of its shape, with 0 where it is unpainted. Or a dict that gives each
-            class's name a region, or a list of regions: slices, a mask, a path to one, or
+            For each image, whole numbers of its shape, with 0 where it is unpainted. Or a dict that gives
+            each class's name a region, or a list of regions: slices, a mask, a path to one, or
             ``(label_image, number)``; such classes are numbered from 1. Paint on invalid pixels is left out.
         names : dict or list of str, optional
             The classes' names: by number, or in the order of their numbers.
@@ -122,7 +125,7 @@ class TextureSegmenter:
         --------
         >>> from texwidgets import datasets
         >>> scene = np.hstack([datasets.texture(name).values[:64, :64] for name in ("grass", "brick")])
-        >>> model = TextureSegmenter().fit(scene, {"grass": np.s_[8:56, 20:25], "brick": np.s_[8:56, 100:105]})
+        >>> model = TextureSegmenter().fit(scene, {"grass": np.s_[:, 20:25], "brick": np.s_[:, 100:105]})
         >>> model.classes_.tolist(), model.names_
         ([1, 2], ['grass', 'brick'])
         """
@@ -142,8 +145,8 @@ class TextureSegmenter:
         Returns
         -------
         xarray.DataArray
-            The numbers that were painted, and 0 where a pixel is invalid; on the image's coordinates, and with
-            the classes' names, ready for `write_image`.
+            The numbers that were painted, and 0 where a pixel is invalid; on the image's coordinates, and
+            with the classes' names, ready for `write_image`.
 
         See Also
         --------
@@ -153,7 +156,7 @@ class TextureSegmenter:
         --------
         >>> from texwidgets import datasets
         >>> scene = np.hstack([datasets.texture(name).values[:64, :64] for name in ("grass", "brick")])
-        >>> model = TextureSegmenter().fit(scene, {"grass": np.s_[8:56, 20:25], "brick": np.s_[8:56, 100:105]})
+        >>> model = TextureSegmenter().fit(scene, {"grass": np.s_[:, 20:25], "brick": np.s_[:, 100:105]})
         >>> model.predict(scene, mask=np.s_[:, 8:]).values[32, [0, 30, 90]].tolist()
         [0, 1, 2]
         """
@@ -173,8 +176,8 @@ class TextureSegmenter:
         Returns
         -------
         xarray.DataArray
-            The dim `sample`, which names the classes, and then the image's. It sums to 1 over the classes, and
-            is NaN where a pixel is invalid.
+            The dim `sample`, which names the classes, and then the image's. It sums to 1 over the classes,
+            and is NaN where a pixel is invalid.
 
         See Also
         --------
@@ -184,7 +187,7 @@ class TextureSegmenter:
         --------
         >>> from texwidgets import datasets
         >>> scene = np.hstack([datasets.texture(name).values[:64, :64] for name in ("grass", "brick")])
-        >>> model = TextureSegmenter().fit(scene, {"grass": np.s_[8:56, 20:25], "brick": np.s_[8:56, 100:105]})
+        >>> model = TextureSegmenter().fit(scene, {"grass": np.s_[:, 20:25], "brick": np.s_[:, 100:105]})
         >>> bool(model.predict_proba(scene).sel(sample="brick")[32, 110] > 0.9)
         True
         """
@@ -218,7 +221,8 @@ class TextureSegmenter:
         Examples
         --------
         >>> from texwidgets import datasets
-        >>> grass, gravel, brick = (datasets.texture(n).values[:128, :128] for n in ("grass", "gravel", "brick"))
+        >>> names = "grass", "gravel", "brick"
+        >>> grass, gravel, brick = (datasets.texture(name).values[:128, :128] for name in names)
         >>> strokes = {"grass": np.s_[10:118, 50:70], "gravel": np.s_[10:118, 180:200]}
         >>> model = TextureSegmenter(relight=False).fit(np.hstack([grass, gravel]), strokes)
         >>> model.segment(np.hstack([gravel, brick]), alpha=0.01)["label"].values[64, [64, 192]].tolist()
@@ -228,17 +232,71 @@ class TextureSegmenter:
         pixels = self._checked(image, mask)
         return results.segmentation(self._fitted(), pixels, self._memory, self.classes_, self.names_, alpha)
 
+    def segment_files(
+        self,
+        files: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        output: str | os.PathLike[str] | None = None,
+        *,
+        alpha: float = 0.0,
+        suffix: str | None = None,
+        overwrite: bool = False,
+    ) -> "pd.DataFrame":
+        """Segment many files, with a progress bar. A file that fails is reported, and the others go on.
+
+        Parameters
+        ----------
+        files : path or list of paths
+            A folder, whose images are taken at any depth; or the files themselves.
+        output : path, optional
+            A folder for the label images, each named as its image with ``_labels`` added. They hold the
+            painted numbers, and 0 where a pixel is invalid or none of these. By default none is written.
+        alpha : float, default 0
+            The level for "none of these", as in `segment`.
+        suffix : str, optional
+            Their format, such as ``".png"``. By default it is TIFF, but NIfTI and NRRD keep their own.
+        overwrite : bool, default False
+            Whether to replace label images that exist.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each file: each class's share, the number of valid `pixels`, the path of its `labels`,
+            and the `error`, which is empty if there was none.
+
+        See Also
+        --------
+        segment, write_image
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> from texwidgets import datasets
+        >>> scene = np.hstack([datasets.texture(name).values[:64, :64] for name in ("grass", "brick")])
+        >>> model = TextureSegmenter().fit(scene, {"grass": np.s_[:, 20:25], "brick": np.s_[:, 100:105]})
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     np.save(pathlib.Path(folder, "wall.npy"), scene)
+        ...     table = model.segment_files(folder, pathlib.Path(folder, "labels"))
+        >>> table["brick"].round(1).to_dict()
+        {'wall.npy': 0.5}
+        """
+        from .batch import NO_CLASS, segment_files
+
+        self._fitted()
+        alpha = check_fraction("alpha", alpha, zero=True)
+        segment = functools.partial(self.segment, alpha=alpha)
+        return segment_files(segment, self.names_ + [NO_CLASS] * (alpha > 0), files, output, suffix, overwrite)
+
     def to_dataset(self) -> xr.Dataset:
         """Return the fitted model, which holds no image and no stroke. `save` writes it."""
-        dataset = self._fitted().to_dataset().assign_coords(sample=self.names_, number=("sample", self.classes_))
+        dataset = (
+            self._fitted().to_dataset().assign_coords(sample=self.names_, number=("sample", self.classes_))
+        )
         axis = {} if self.channel_axis is None else {"channel_axis": self.channel_axis}
         return dataset.assign_attrs(self._frame.to_attrs() | axis)
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> Self:
         """Rebuild a segmenter from the result of `to_dataset`."""
-        from ...stored import stored_array
-
         engine = Engine.from_dataset(dataset)
         relight, axis = engine.lighting is not None, dataset.attrs.get("channel_axis")
         self = cls(window=engine.window, relight=relight, channel_axis=axis)
@@ -251,7 +309,9 @@ class TextureSegmenter:
 
     def _fit(self, paint: Paint, signature_for: Callable[[list[Pixels]], Signature]) -> Self:
         options: dict[str, Any] = {"window": self.window, "relight": self.relight, "memory": self._memory}
-        self._engine = Engine.fit(paint.examples, paint.patches, paint.numbers, signature_for=signature_for, **options)
+        self._engine = Engine.fit(
+            paint.examples, paint.patches, paint.numbers, signature_for=signature_for, **options
+        )
         self.classes_, self.names_, self._frame = paint.numbers, paint.names, paint.frame
         return self
 

@@ -23,7 +23,18 @@ STEP = 8
 
 KINDS = ("landmarks", "statistics")
 
-N = dict(shrink=0.3, floor=3e-4, slack=2.0, guard=10, drift=0.2, least=0.15, freedom=8, blurs=1, open=1, least_c=-2.5)
+N = dict(
+    shrink=0.3,
+    floor=3e-4,
+    slack=2.0,
+    guard=10,
+    drift=0.2,
+    least=0.15,
+    freedom=8,
+    blurs=1,
+    open=1,
+    least_c=-2.5,
+)
 FOLDS = 4
 
 
@@ -37,7 +48,10 @@ class Novelty:
 
     @classmethod
     def fit(cls, painted: Points, layout: list[tuple[str, int]], count: int) -> Self:
-        small, large = ([i for i, (kind, at) in enumerate(layout) if kind in KINDS and at == step] for step in (STEP // 2, STEP))
+        small, large = (
+            [i for i, (kind, at) in enumerate(layout) if kind in KINDS and at == step]
+            for step in (STEP // 2, STEP)
+        )
         slack = np.array([1 if layout[i][0] == "landmarks" else N["slack"] for i in small], np.float32)
         trust = painted.trust[small[0]]
 
@@ -71,7 +85,11 @@ class Novelty:
         best = np.where(sums[-1] > 0, ((means(sums) - centres) / widths).min(axis=0), np.inf)
         # Where two known textures meet, a thin ridge of windows fits neither.
         ridge = 2 * _ridge(window) + 1
-        best = ndimage.grey_opening(best, size=ridge, mode="constant", cval=np.inf) if 0 else _opened(best, ridge)
+        best = (
+            ndimage.grey_opening(best, size=ridge, mode="constant", cval=np.inf)
+            if 0
+            else _opened(best, ridge)
+        )
         known = sums[-1] > 0
         log_p = np.log(np.maximum(stdtr(N["freedom"], -np.where(known, best, 0)), 1e-30))
         fine = enlarge(contiguous([log_p * known, known], np.float32), STEP)
@@ -109,7 +127,9 @@ def _opened(grid: np.ndarray, side: int) -> np.ndarray:
     from scipy import ndimage
 
     least = ndimage.minimum_filter(grid, side, mode="constant", cval=np.inf)
-    return ndimage.maximum_filter(np.where(np.isinf(grid), -np.inf, least), side, mode="constant", cval=-np.inf)
+    return ndimage.maximum_filter(
+        np.where(np.isinf(grid), -np.inf, least), side, mode="constant", cval=-np.inf
+    )
 
 
 def _metric(small: np.ndarray, large: np.ndarray, slack: np.ndarray) -> Metric:
@@ -135,7 +155,10 @@ def _fit_class(
     if not held_out:
         return *metric, (2.0, 1.0)
     distances = np.concatenate(held_out)
-    return *metric, (max(distances.mean(), N["least_c"]) + N["drift"], math.hypot(distances.std(), N["least"]))
+    return *metric, (
+        max(distances.mean(), N["least_c"]) + N["drift"],
+        math.hypot(distances.std(), N["least"]),
+    )
 
 
 def _folds(places: np.ndarray, count: int) -> list[np.ndarray]:

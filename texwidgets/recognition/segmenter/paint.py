@@ -30,7 +30,9 @@ class Paint(NamedTuple):
 
 def read_paint(images: Sample, labels: Any, names: Any, channel_axis: int | None) -> Paint:
     """Read the arguments of `TextureSegmenter.fit`."""
-    found = as_pixel_list(images, name="images", lazy=True, bands=True, channel_axis=channel_axis, one_each=True)
+    found = as_pixel_list(
+        images, name="images", lazy=True, bands=True, channel_axis=channel_axis, one_each=True
+    )
     frame = Frame.of(found)
     found = [frame.conform(pixels, against=found[0].name) for pixels in found]
     given = _one_for_each(labels, len(found))
@@ -135,7 +137,9 @@ def _given_names(names: Any, paint: Paint) -> list[str]:
     numbers = paint.numbers.tolist()
     if isinstance(names, Mapping) and all(isinstance(key, int | np.integer) for key in names):
         chosen = [str(names.get(number, old)) for number, old in zip(numbers, paint.names, strict=True)]
-    elif isinstance(names, Sequence | np.ndarray) and not isinstance(names, str) and len(names) == len(numbers):
+    elif (
+        isinstance(names, Sequence | np.ndarray) and not isinstance(names, str) and len(names) == len(numbers)
+    ):
         chosen = [str(name) for name in names]
     else:
         remedy = f"give one for each of the classes {numbers}, or a dict such as {{{numbers[0]}: 'pore'}}"

@@ -18,7 +18,7 @@ def numbered(
     engine: Engine, pixels: Pixels, memory: Memory, numbers: np.ndarray, names: list[str]
 ) -> xr.DataArray:
     """Return each pixel's class by its number, in the smallest type that holds them all."""
-    numbers = numbers.astype(np.min_scalar_type(numbers.max()))
+    numbers = _compact(numbers)
     (label,) = engine.apply(pixels, functools.partial(_numbers, numbers), [numbers.dtype], memory)
     return pixels.label(label, "label", label_attrs(numbers, names, nodata=0))
 
@@ -34,7 +34,7 @@ def segmentation(
     dtypes = [np.int8, np.float32, np.float32] if alpha else [np.int8, np.float32]
     outputs = functools.partial(_verdicts, alpha)
     label, confidence, *p_values = engine.apply(pixels, outputs, dtypes, memory, p_values=alpha > 0)
-    counts = _counts(label, len(names))
+    counts = label_counts(label, len(names))
     judged = counts.sum() - counts[0]
     if not pixels.lazy and not judged:
         raise ValueError(
@@ -56,10 +56,23 @@ def segmentation(
     return result.assign_coords(sample=names, number=("sample", numbers))
 
 
+def renumbered(result: xr.Dataset) -> xr.DataArray:
+    """Return a segmentation's labels by their painted numbers; 0 where invalid, or none of these."""
+    numbers = _compact(result["number"].values)
+    table = np.append(numbers, np.zeros(-INVALID, numbers.dtype))  # the negative labels index its end
+    label = result["label"].copy(data=table[result["label"].values])
+    del label.attrs["comment"]
+    return label.assign_attrs(label_attrs(numbers, result["sample"].values.tolist(), nodata=0))
+
+
 def label_attrs(values: np.ndarray, names: list[str], *, nodata: int) -> dict[str, Any]:
     """Name a label image's values, both exactly and as the CF conventions ask."""
     meanings = " ".join("_".join(name.split()) or "_" for name in names)
     return {"nodata": nodata, "flag_values": values, "flag_meanings": meanings, "class_names": list(names)}
+
+
+def _compact(numbers: np.ndarray) -> np.ndarray:
+    return numbers.astype(np.min_scalar_type(numbers.max()))
 
 
 def _numbers(numbers: np.ndarray, answer: Answer) -> list[np.ndarray]:
@@ -80,7 +93,7 @@ def _verdicts(alpha: float, answer: Answer) -> list[np.ndarray]:
     return [label, *(np.where(answer.known, measure, np.nan) for measure in measures)]
 
 
-def _counts(label: Any, classes: int) -> Any:
+def label_counts(label: Any, classes: int) -> Any:
     """Count the pixels of each label from `INVALID` up, without a wider copy of a large image."""
     size = classes - INVALID
     if isinstance(label, np.ndarray):
@@ -89,5 +102,7 @@ def _counts(label: Any, classes: int) -> Any:
     import dask
     import dask.array
 
-    parts = [dask.delayed(_counts)(block, classes) for block in label.to_delayed(optimize_graph=False).ravel()]
+    parts = [
+        dask.delayed(label_counts)(block, classes) for block in label.to_delayed(optimize_graph=False).ravel()
+    ]
     return dask.array.from_delayed(dask.delayed(sum)(parts), (size,), np.intp)

@@ -38,11 +38,13 @@ def along_edges(scores: dict[int, np.ndarray], grey: np.ndarray, valid: np.ndarr
     else:
         grey = grey[None]
     weighted = raw * valid
-    def pool(a):
+
+    def pool(a: np.ndarray) -> np.ndarray:
         a = halve(halve(a))
         for _ in range(K["n"]):
             a = blur(a)
         return a
+
     w = pool(valid[None])
     inv = 1 / np.maximum(w, 1e-12)
     p, pg, g, gg = (pool(a) * inv for a in (weighted, weighted * grey, grey * valid, grey * grey * valid))

@@ -169,7 +169,9 @@ def _read_points(
             values.append(at_points(block.values, block.step, *at))
             known = block.trust is not None
             trusts.append(at_points(block.trust[None], block.step, *at)[0] if known else np.ones(len(ys)))
-            weights.append(_tap(taps[block.step], away) * at_points(plane.validity[block.step][None], block.step, *at)[0])
+            weights.append(
+                _tap(taps[block.step], away) * at_points(plane.validity[block.step][None], block.step, *at)[0]
+            )
         layout = [(block.kind, block.step) for block in plane.blocks for _ in block.values]
         return values, np.array(trusts, np.float32), np.array(weights, np.float32), layout
 
@@ -179,7 +181,7 @@ def _read_points(
         return np.concatenate(values[0]), np.repeat(trusts[0], sizes, axis=0), layouts[0]
     says = np.multiply(trusts, weights)
     total = np.maximum(says.sum(axis=0), 1e-12)
-    mixed = sum(np.concatenate(v) * np.repeat(say / total, sizes, axis=0) for v, say in zip(values, says))
+    mixed = sum(np.concatenate(v) * np.repeat(say / total, sizes, axis=0) for v, say in zip(values, says, strict=True))
     return mixed, np.repeat(total / np.maximum(np.sum(weights, axis=0), 1e-12), sizes, axis=0), layouts[0]
 
 
