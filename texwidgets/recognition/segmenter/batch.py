@@ -50,7 +50,9 @@ def segment_files(
                 rows.append({"pixels": 0, "labels": "", "error": str(error) or type(error).__name__})
             else:
                 found = dict(zip(shares, counts / counts.sum(), strict=False))
-                rows.append(found | {"pixels": counts.sum(), "labels": str(targets.get(name, "")), "error": ""})
+                rows.append(
+                    found | {"pixels": counts.sum(), "labels": str(targets.get(name, "")), "error": ""}
+                )
             report(len(rows))
     table = pd.DataFrame(rows, pd.Index(list(sources), name="file"), [*shares, *COLUMNS])
     failed = table["error"][table["error"] != ""]
@@ -90,7 +92,9 @@ def _sources(files: Any, output: Path | None) -> dict[str, Path]:
             raise FileNotFoundError(f"There is no folder or file '{files}'.")
         root = Path(os.path.commonpath([path.parent for path in paths] or ["."]))
     if not paths:
-        raise ValueError(f"There is no image in {files!r}: give a folder of images, or a list of their paths.")
+        raise ValueError(
+            f"There is no image in {files!r}: give a folder of images, or a list of their paths."
+        )
     return {path.relative_to(root).as_posix(): path for path in paths}
 
 

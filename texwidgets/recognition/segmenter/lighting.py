@@ -142,7 +142,11 @@ class Lighting:
             ]
         )
         start = min(starts, key=misfit)
-        options = {"initial_simplex": np.add(start, [[0, 0], [0.15, 0], [0, 0.2]]), "xatol": 0.005, "fatol": 1e-3}
+        options = {
+            "initial_simplex": np.add(start, [[0, 0], [0.15, 0], [0, 0.2]]),
+            "xatol": 0.005,
+            "fatol": 1e-3,
+        }
         best = minimize(misfit, start, method="Nelder-Mead", options=options)
         scale = math.exp(best.x[0])
         return scale, float(best.x[1] - scale * mean), float(best.fun)

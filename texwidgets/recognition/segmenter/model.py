@@ -284,7 +284,9 @@ class TextureSegmenter:
         self._fitted()
         alpha = check_fraction("alpha", alpha, zero=True)
         segment = functools.partial(self.segment, alpha=alpha)
-        return segment_files(segment, self.names_ + [NO_CLASS] * (alpha > 0), files, output, suffix, overwrite)
+        return segment_files(
+            segment, self.names_ + [NO_CLASS] * (alpha > 0), files, output, suffix, overwrite
+        )
 
     def to_dataset(self) -> xr.Dataset:
         """Return the fitted model, which holds no image and no stroke. `save` writes it."""

@@ -1,10 +1,8 @@
 """From the scores on each grid to each pixel's probabilities."""
 
-import math
-
 import numpy as np
 
-from ...compute.threads import contiguous, fast_kernel
+from ...compute.threads import fast_kernel
 from ..signature import CELL
 from .head import softmax
 from .pyramid import blur, double, enlarge, halve, means

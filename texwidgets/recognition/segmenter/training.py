@@ -181,7 +181,9 @@ def _read_points(
         return np.concatenate(values[0]), np.repeat(trusts[0], sizes, axis=0), layouts[0]
     says = np.multiply(trusts, weights)
     total = np.maximum(says.sum(axis=0), 1e-12)
-    mixed = sum(np.concatenate(v) * np.repeat(say / total, sizes, axis=0) for v, say in zip(values, says, strict=True))
+    mixed = sum(
+        np.concatenate(v) * np.repeat(say / total, sizes, axis=0) for v, say in zip(values, says, strict=True)
+    )
     return mixed, np.repeat(total / np.maximum(np.sum(weights, axis=0), 1e-12), sizes, axis=0), layouts[0]
 
 
