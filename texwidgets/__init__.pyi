@@ -9,13 +9,16 @@ from .images.folders import read_folder as read_folder
 from .images.resampling import resample as resample
 from .images.writing import write_image as write_image
 from .markov import MarkovField as MarkovField
+from .measures.batches import compare as compare
 from .measures.haralick_features import haralick as haralick
+from .measures.haralick_maps import haralick_map as haralick_map
 from .measures.radial import radial_pdf as radial_pdf
 from .recognition.classifier import TextureClassifier as TextureClassifier
 from .recognition.classifier import confusion as confusion
 from .recognition.detector import TextureDetector as TextureDetector
 from .recognition.maps import probability_map as probability_map
 from .recognition.segmentation import segment as segment
+from .recognition.segmenter import TextureSegmenter as TextureSegmenter
 from .storage import load as load
 from .storage import save as save
 from .twopoint import TextureClass as TextureClass
