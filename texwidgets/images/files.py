@@ -4,8 +4,7 @@ import importlib
 import os
 import re
 import reprlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from ..checks import check_integer, refuse
-from .formats.common import Step, Stored, Unreadable
+from .formats.common import Step, Stored, Unreadable, named
 from .identify import FORMATS, SUFFIXES, find_format, has_sidecar, why_unknown
 
 __all__ = ["SUFFIXES", "is_one_series", "local_path", "read_image", "read_stored"]
@@ -97,7 +96,7 @@ def is_one_series(paths: Sequence[Any]) -> bool:
 
     headers = []
     for file in files:
-        with _named(file, "DICOM"):
+        with named(file, "DICOM"):
             headers.append(dicom.load(file, pixels=False))
         if not dicom.is_image(headers[-1]) or _series(headers[-1]) != _series(headers[0]):
             return False
@@ -143,7 +142,7 @@ def _open(path: Any, page: int | None) -> Stored:
         raise ValueError(f"'{path}' {why_unknown(path)}")
     if page is not None and kind != "TIFF":
         raise refuse("page", page, f"only TIFF files and DICOM folders have pages, and '{path}' is {kind}")
-    with _named(path, kind):
+    with named(path, kind):
         file = path.absolute()  # so that no library takes the start of its name for a protocol
         if kind == "TIFF":
             return _function(FORMATS[kind].reader)(file, page, placed=has_sidecar(path))
@@ -165,7 +164,7 @@ def _open_series(files: list[Path], name: str, page: int | None) -> Stored:
                 f"'{file}' is {kind}, and only the slices of one DICOM series make a volume: read each file "
                 "on its own."
             )
-        with _named(file, kind):
+        with named(file, kind):
             dataset = dicom.load(file)
             if dicom.is_image(dataset):  # a second copy of a file replaces the first
                 identity = (
@@ -182,7 +181,7 @@ def _open_series(files: list[Path], name: str, page: int | None) -> Stored:
             "give the files of one, or pick one with read_image(..., page=0)."
         )
     chosen = series[check_integer("page", page or 0, 0, len(series) - 1)]
-    with _named(name, "DICOM"):
+    with named(name, "DICOM"):
         return dicom.join(chosen)
 
 
@@ -193,21 +192,6 @@ def _series(dataset: Any) -> tuple[int, str]:
 def _function(name: str) -> Any:
     module, function = name.split(".")
     return getattr(importlib.import_module(f"{__package__}.formats.{module}"), function)
-
-
-@contextmanager
-def _named(source: Path | str, kind: str) -> Iterator[None]:
-    """Make any failure of a reader a ValueError that names the file."""
-    name = f"'{source}'" if isinstance(source, Path) else source
-    try:
-        yield
-    except Unreadable as error:
-        raise ValueError(f"{name} {error}") from None
-    except (ImportError, MemoryError, PermissionError, Warning):
-        raise
-    except Exception as error:  # decoders raise all kinds
-        cause = str(error.__cause__ if "previous exception" in str(error) else error) or type(error).__name__
-        raise ValueError(f"{name} cannot be read as {kind}, and may be damaged ({cause}).") from error
 
 
 def _finished(image: xr.DataArray, steps: Sequence[Step] | None) -> xr.DataArray:

@@ -6,7 +6,7 @@ scalar coordinate ``orientation`` holds a matrix, and a pixel lies at ``matrix @
 """
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,8 @@ import xarray as xr
 from .units import standard_unit
 
 ORIENTATION = "orientation"
+DATA_BAR = "data_bar"
+"""The key, in a DataArray's encoding, of its height and its file's, where a bar of text was cut off."""
 EVEN = 1e-2
 """Steps that agree to this share are even. Positions in headers are rounded to a few digits."""
 
@@ -57,6 +59,8 @@ class Geometry:
         The same dims in the order that the user's array has.
     window
         For each of `all_dims`, the indices that are kept: a range, or one index where a slice was taken.
+    file_height
+        The height with any data bar, on which a mask may have been drawn.
     """
 
     all_dims: tuple[Hashable, ...]
@@ -66,6 +70,7 @@ class Geometry:
     attrs: Mapping[str, Any]
     encoding: Mapping[str, Any]
     window: tuple[range | int, ...]
+    file_height: int | None = None
 
     @classmethod
     def of(cls, source: xr.DataArray, dims: tuple[Hashable, ...]) -> Self:
@@ -84,7 +89,10 @@ class Geometry:
         mapping = None if "grid_mapping" in attrs else source.encoding.get("grid_mapping")
         stored = tuple(dim for dim in source.dims if dim in dims)
         window = tuple(range(source.sizes[dim]) for dim in dims)
-        return cls(dims, axes, stored, coords, attrs, {"grid_mapping": mapping} if mapping else {}, window)
+        rows, height = source.encoding.get(DATA_BAR, (0, None))
+        whole_picture = len(dims) == 2 and rows == len(window[0])
+        encoding = {"grid_mapping": mapping} if mapping else {}
+        return cls(dims, axes, stored, coords, attrs, encoding, window, height if whole_picture else None)
 
     @property
     def dims(self) -> tuple[Hashable, ...]:
@@ -118,9 +126,8 @@ class Geometry:
         if not all(isinstance(part, slice | int | np.integer) for part in parts):
             return None
         window = tuple(w[parts.pop(0)] if parts and isinstance(w, range) else w for w in self.window)
-        return Geometry(
-            self.all_dims, self.all_axes, self.stored_dims, self.all_coords, self.attrs, self.encoding, window
-        )
+        same_rows = np.size(window[0]) == np.size(self.window[0]) if self.file_height else False
+        return replace(self, window=window, file_height=self.file_height if same_rows else None)
 
     def coords(self) -> dict[Hashable, xr.Variable]:
         """Return the coordinates of the pixels that are kept, in the pixels' order."""

@@ -113,6 +113,8 @@ def _stored(mask: Any, pixels: Pixels, name: str, *, any_table: bool = False) ->
     order = pixels.geometry.stored_order if pixels.geometry else range(pixels.ndim)
     stored_shape = tuple(size for _, size in sorted(zip(order, pixels.shape, strict=True)))
     given = unpack(mask, name, shape=stored_shape)
+    if pixels.geometry and given.ndim == 2 and given.shape[0] == pixels.geometry.file_height:
+        given = given[: pixels.shape[0]]  # it was drawn on the file, with its data bar
     return given if pixels.lazy else given.compute()
 
 

@@ -1,5 +1,6 @@
 """Lay a mask or a label image on an image's pixels: by where both lie, or else pixel by pixel."""
 
+import contextlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,6 @@ def place(values: Any, given: Pixels, pixels: Pixels) -> Any:
     """
     if given.geometry is None or pixels.geometry is None:
         return _pixel_by_pixel(values, given, pixels)
-    _require_same_crs(given, pixels)
     own, wanted = _lines(given), _lines(pixels)
     matrices = [orientation_of(p.geometry.all_coords) for p in (given, pixels) if p.geometry]
     in_world = matrices[0] is not None and matrices[1] is not None
@@ -44,6 +44,7 @@ def place(values: Any, given: Pixels, pixels: Pixels) -> Any:
     elif [line.size for line in own] != [line.size for line in wanted] and _count_from_zero(own + wanted):
         raise _other_shape(given, pixels)  # a file that gives only a pixel size could be any crop
     pixel = min(_step(line) for line in wanted)
+    _require_same_crs(given, pixels, wanted, pixel)
     shared = [_overlap(a, b, pixel, given, pixels) for a, b in zip(own, wanted, strict=True)]
     values = values[tuple(taken for taken, _ in shared)]
     margins = [margin for _, margin in shared]
@@ -75,21 +76,26 @@ def _elsewhere(fact: str) -> ValueError:
     )
 
 
-def _require_same_crs(given: Pixels, pixels: Pixels) -> None:
-    texts = [crs_of(p.geometry.all_coords, p.geometry.attrs) for p in (given, pixels) if p.geometry]
-    if all(texts) and texts[0] != texts[1]:
-        from pyproj import CRS
+def _require_same_crs(given: Pixels, pixels: Pixels, lines: list[_Line], pixel: float) -> None:
+    """Programs spell one system in many ways: two are the same if they agree on the image's corners."""
+    own, wanted = (crs_of(p.geometry.all_coords, p.geometry.attrs) for p in (given, pixels) if p.geometry)
+    rows, columns = lines[1].positions, lines[2].positions
+    if not (own and wanted) or own == wanted or rows is None or columns is None:
+        return
+    import pyproj
 
-        own, wanted = map(CRS.from_user_input, texts)
-        # Programs spell one system in many ways; its PROJ parameters are what moves a point.
-        if not own.equals(wanted, ignore_axis_order=True) and _parameters(own) != _parameters(wanted):
-            raise _elsewhere(f"{given.name} has the CRS {own.name!r}, but {pixels.name} {wanted.name!r}")
-
-
-def _parameters(crs: Any) -> Any:
-    from rasterio.crs import CRS
-
-    return CRS.from_wkt(crs.to_wkt()).to_dict() or crs.to_wkt()
+    assert pixels.geometry is not None
+    corners, turn = np.array([columns[[0, -1]], rows[[0, -1]]]), orientation_of(pixels.geometry.all_coords)
+    corners = corners if turn is None else turn[:2, :2] @ corners
+    systems = [pyproj.CRS.from_user_input(text) for text in (own, wanted)]
+    if systems[0] != systems[1]:
+        moved = np.inf
+        with contextlib.suppress(pyproj.exceptions.ProjError):  # if nothing leads from one to the other
+            moved = pyproj.Transformer.from_crs(*systems, always_xy=True).transform(*corners) - corners
+        if not np.abs(moved).max() <= NEAR * pixel:
+            raise _elsewhere(
+                f"{given.name} has the CRS {systems[0].name!r}, but {pixels.name} {systems[1].name!r}"
+            )
 
 
 def _lines(pixels: Pixels) -> list[_Line]:

@@ -4,7 +4,8 @@ import importlib
 import math
 import os
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,10 @@ DEFLATE_RATIO = 1032
 
 class Unreadable(ValueError):
     """A file that is refused for a known reason. The message continues a sentence begun by its name."""
+
+
+class FileError(ValueError):
+    """A refusal whose message names the file."""
 
 
 class Step(NamedTuple):
@@ -50,6 +55,21 @@ class Layers(NamedTuple):
     dims: tuple[Hashable, ...]
     is_colour: bool
     notes: dict[str, Any]
+
+
+@contextmanager
+def named(source: Path | str, kind: str) -> Iterator[None]:
+    """Make any failure of a reader a ValueError that names the file."""
+    name = f"'{source}'" if isinstance(source, Path) else source
+    try:
+        yield
+    except Unreadable as error:
+        raise FileError(f"{name} {error}") from None
+    except (FileError, ImportError, MemoryError, PermissionError, Warning):
+        raise
+    except Exception as error:  # decoders raise all kinds
+        cause = str(error.__cause__ if "previous exception" in str(error) else error) or type(error).__name__
+        raise FileError(f"{name} cannot be read as {kind}, and may be damaged ({cause}).") from error
 
 
 def check_size(shape: Sequence[int]) -> None:

@@ -4,6 +4,7 @@ ITK's reader is not used, since it gives no stored values, knows no padding, and
 an enhanced file nor rescales each by its own numbers.
 """
 
+import contextlib
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import steps
-from .common import Step, Stored, Unreadable, check_room, check_size, import_extra, labelled
+from .common import Step, Stored, Unreadable, check_room, check_size, import_extra, labelled, named
 from .dicom_stack import Frame, arrange
 
 _PIXELS_A_BYTE = 2**15  # more than even a blank frame reaches beside its header
@@ -57,12 +58,18 @@ def join(datasets: Sequence[Any]) -> Stored:
         kind = name.removesuffix(" Storage") if name[:1].isalpha() else "another kind"
         if "Image" in kind:
             raise EOFError("it ends before its pixels")
-        raise Unreadable(f"is a DICOM object that holds no image ({kind}). Export contours as a mask first.")
+        remedy = (
+            "export its contours as a mask, with 3D Slicer say" if "Structure" in kind else "give an image"
+        )
+        raise Unreadable(f"is a DICOM object that holds no image ({kind}): {remedy}.")
     frames = [frame for dataset in datasets for frame in frames_of(dataset)]
     check_size((len(frames), first.Rows, first.Columns, first.SamplesPerPixel))
     order, stack, coords = arrange(frames)
     frames = [frames[i] for i in order]
-    planes = [plane for dataset in datasets for plane in _decode(dataset)]
+    planes: list[np.ndarray] = []
+    for dataset in datasets:
+        with named(Path(dataset.filename), "DICOM") if len(datasets) > 1 else contextlib.nullcontext():
+            planes.extend(_decode(dataset))
     values = planes[0][None] if len(order) == 1 else np.stack([planes[i] for i in order])
     image = labelled(values.reshape(*stack.values(), *values.shape[1:]), list(stack), coords)
     if first.PhotometricInterpretation == "PALETTE COLOR":
@@ -71,7 +78,7 @@ def join(datasets: Sequence[Any]) -> Stored:
         return Stored(image)
     padded = _padding(frames, values)
     missing = [] if padded is None else steps.blank(padded.reshape(image.shape), "padding")
-    return Stored(image, _modality(frames, values.dtype) + missing)
+    return Stored(image, _modality(frames, values.dtype) + steps.stretch(first.BitsAllocated) + missing)
 
 
 def _frame_count(dataset: Any) -> int:
@@ -145,7 +152,7 @@ def _modality(frames: list[Frame], kind: np.dtype) -> list[Step]:
 
 
 def _line(part: Any) -> tuple[float, float]:
-    slope = part.get("RescaleSlope") or part.get("DoseGridScaling") or 1
+    slope = part.get("RescaleSlope") or 1
     return float(slope), float(part.get("RescaleIntercept") or 0)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 
 from ..axes import SERIES_DIMS, named
-from ..geometry import Axis
+from ..geometry import DATA_BAR, Axis
 from ..units import METRES, MICROMETRE, conversion, standard_unit
 from . import notes
 from .common import Layers, Step, check_beside
@@ -83,9 +83,13 @@ def data_bar(tiff: Any, values: np.ndarray) -> list[Step]:
         rows = _above_zeiss_bar(values)
     if not 0 < rows < height:
         return []
-    return [
-        Step(f"data bar of {height - rows} rows left out", lambda image: image.isel(y=slice(rows)), False)
-    ]
+
+    def cut(image: Any) -> Any:
+        image = image.isel(y=slice(rows))
+        image.encoding[DATA_BAR] = (rows, height)
+        return image
+
+    return [Step(f"data bar of {height - rows} rows left out", cut, False)]
 
 
 def write_ome_tiff(layers: Layers, draft: Path) -> None:

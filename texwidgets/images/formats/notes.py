@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..axes import SERIES_DIMS, named
 from ..geometry import ORIENTATION, Axis
 from . import steps
 from .common import Layers, Stored
@@ -16,6 +17,8 @@ def to_text(layers: Layers, *, with_grid: bool = False) -> str:
     """Return the notes, and `with_grid` the coordinates, for a format that cannot place an image."""
     notes = {"shape": layers.values.shape[-2:], **layers.notes}
     source = layers.source
+    if stack := named(layers.dims[:-2], SERIES_DIMS):
+        notes["stack"] = str(stack[0])
     if with_grid:
         notes["grid"] = {}
         for name, dim in zip("xyz", (*layers.dims[::-1], "z"), strict=False):
@@ -60,6 +63,9 @@ def restore(stored: Stored, text: object) -> Stored:
             coords[dim] = (dim, start + step * np.arange(image.sizes[dim]), attrs)
         elif step == 0:
             coords[dim] = ((), start, attrs)
+    if "stack" in notes and (stack := named(image.dims, {"z", "time"})):
+        image = image.drop_vars(stack, errors="ignore").rename({stack[0]: notes["stack"]})
+        coords.pop("z", None)
     if len(notes.get("band_names", ())) == image.sizes.get("band"):
         coords["band"] = notes["band_names"]
     image = image.assign_coords(coords).assign_attrs(class_attrs(notes))
