@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..checks import check_integer, check_positive, refuse
-from ..compute.threads import kernel
+from ..compute.threads import contiguous, kernel
 from ..images.pixels import Pixels
 from ..twopoint.scales import MAX_LEVELS, _check_range
-from .spans import Span, grey_values, read_span, valid_rows
+from .spans import Span, grey_values, read_span
 
 DEFAULT_LEVELS = 64
 
@@ -153,42 +153,24 @@ class BinRule:
         return OneBinError(*refuse(option, value, f"{values} falls in one bin; make bins narrower").args)
 
 
-def encode(pixels: Pixels, bins: Bins, strides: Any = None, size: int = 0) -> np.ndarray:
-    """Return an image's codes: in its shape, or laid out flat by `strides` among `size` invalid ones."""
-    height, width = pixels.shape[-2:]
-    slice_stride, row_stride = (height * width, width) if strides is None else strides[:2]
-    codes = np.empty(pixels.shape, np.uint16) if strides is None else np.full(size, bins.levels, np.uint16)
-    _encode_rows(
-        grey_values(pixels), valid_rows(pixels), bins, height, slice_stride, row_stride, codes.ravel()
-    )
+def encode(pixels: Pixels, bins: Bins) -> np.ndarray:
+    """Return the codes of an image in memory; see `encode_row`."""
+    codes = np.empty(pixels.shape, np.uint16)
+    valid = contiguous(pixels.validity()).ravel()
+    encode_row(grey_values(pixels).ravel(), valid, bins, 1, codes.ravel())
     return codes
 
 
 @kernel
-def _encode_rows(
-    values: np.ndarray,
-    valid: np.ndarray,
-    bins: Bins,
-    height: int,
-    slice_stride: int,
-    row_stride: int,
-    codes: np.ndarray,
-) -> None:
-    for row in range(len(values)):
-        start = row // height * slice_stride + row % height * row_stride
-        encode_row(values[row], valid[row % len(valid)], bins, codes[start:])
-
-
-@kernel
-def encode_row(values: np.ndarray, valid: np.ndarray, bins: Bins, codes: np.ndarray) -> None:
-    """Write each value's bin, counted from 0. An invalid pixel gets `bins.levels`."""
+def encode_row(values: np.ndarray, valid: np.ndarray, bins: Bins, times: int, codes: np.ndarray) -> None:
+    """Write so many `times` each value's code: its bin, from 0, or `bins.levels` if it is invalid."""
     start, per_half, top = bins.start / 2, 2 / bins.width, bins.levels - 1.0  # halved, so nothing overflows
     spare = np.int32(bins.levels)
     for i in range(values.size):
         place = (np.float64(values[i]) / 2 - start) * per_half + bins.slack
         place = place if place > 0 else 0.0
         code = np.int32(place if place < top else top)
-        codes[i] = code if valid[i] else spare
+        codes[i] = (code if valid[i] else spare) * times
 
 
 def _divide(start: float, stop: float, levels: int, dtype: np.dtype) -> Bins:

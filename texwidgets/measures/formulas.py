@@ -96,8 +96,10 @@ class Matrices(ABC):
 
     def ratio(self, above: np.ndarray, below: np.ndarray, *, flat: float) -> np.ndarray:
         """Divide, but give `flat` for a matrix that holds a single level."""
-        varies = self.variance > 0
-        return np.where(varies, above, flat) / np.where(varies, below, 1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            quotient = above / below
+        quotient[self.variance <= 0] = flat
+        return quotient
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,8 @@ class _TileMapper:
                 codes = self._surround(encode(tile.band(band) if self.by_band else tile, bins), core, bins)
                 for steps, output in zip(sets, maps[band], strict=True):
                     totals, counts = self._add_features(codes, bins.levels, np.array(steps))
-                    np.divide(totals, counts, out=output, where=(counts > 0) & valid, casting="same_kind")
+                    totals *= 1 / np.where((counts > 0) & valid, counts, np.nan)
+                    output[...] = totals
         kept = [self.by_band, self.pairing.per_direction, True]
         return [maps.reshape(*np.compress(kept, maps.shape[:3]), *shape)]
 
@@ -178,7 +179,7 @@ class _TileMapper:
         window = [2 * halo + 1 for halo in self.halos]
         depth, window[0] = (window[0], 1) if self.pairing.by_slice else (1, window[0])
         shape = np.array(codes.shape) - window + 1
-        totals, counts = np.zeros((len(self.names), *shape)), np.zeros(shape)
+        totals, counts = np.zeros((len(self.names), *shape)), np.zeros(shape, np.int16)
         steps = steps[(np.abs(steps) < window).all(axis=1)]
         for group in [steps] if self.pairing.merged and len(steps) else steps[:, None]:
             matrices = WindowMatrices(codes, levels, window, group)

@@ -11,17 +11,14 @@ from ..checks import check_choice, check_integer, refuse
 from ..compute.threads import kernel
 from ..compute.tiling import Window, sum_tiles
 from ..images.pixels import Pixels
-from .binning import Bins, encode
+from .binning import Bins, encode_row
 from .formulas import Distribution, GapWeight, Matrices
-from .spans import valid_rows
+from .spans import grey_values, valid_rows
 
 AGGREGATES = ("2D_avg", "2D_comb", "2_5D_avg", "2_5D_comb", "3D_avg", "3D_comb")
 
 DIRECTIONS = np.array(list(itertools.product((-1, 0, 1), repeat=3))[14:])
 """One of each pair of opposite (dz, dy, dx). The first four lie within a slice."""
-
-PIECE = 256
-"""How many pixels of a row are counted at a time: their cells, in 13 directions, stay in the first cache."""
 
 _LOG2 = np.log2(np.maximum(np.arange(256), 1))
 
@@ -98,23 +95,23 @@ def flat_layout(shape: tuple[int, ...], steps: np.ndarray) -> tuple[np.ndarray, 
 
 
 def new_tables(directions: int, levels: int, pixels: int) -> np.ndarray:
-    """Return empty tables for `count_run`, of a type that holds all the pairs of so many pixels."""
-    return np.zeros(
-        (directions, levels + 1, levels + 1), np.uint32 if directions * pixels < 2**32 else np.uint64
-    )
+    """Return an empty (code, code, direction) for `count_run`, of a type that holds so many pixels' pairs."""
+    kind = np.uint32 if directions * pixels < 2**32 else np.uint64
+    return np.zeros((levels + 1, levels + 1, directions), kind)
 
 
 def count_matrices(pixels: Pixels, bins: Bins, steps: np.ndarray) -> np.ndarray:
-    """Return (direction, higher code, lower code): the pairs of a whole image, as `count_run` counts them."""
+    """Count the pairs of a whole image into `new_tables`."""
     size = math.prod(pixels.shape)
 
     def count_tile(tile: Pixels, origin: Any, core: Window) -> np.ndarray:
         strides, jumps = flat_layout(tile.shape, steps)
         depth, height, _ = shape_3d(tile.shape)
-        codes = encode(tile, bins, strides, depth * strides[0] + int(max(jumps)))
+        codes = np.empty(depth * strides[0] + int(max(jumps)), np.uint16)
         bounds = np.array([(0, 1), *((span.start, span.stop) for span in core)][-3:])
         tables = new_tables(len(steps), bins.levels, size)
-        _count_tile(codes, valid_rows(tile), height, strides, bounds, jumps, tables)
+        spans = _lay_out(grey_values(tile), valid_rows(tile), bins, len(steps), height, strides, codes)
+        _count_tile(codes, spans, height, strides, bounds, jumps, tables)
         return tables
 
     halo = np.abs(steps).max(axis=0).tolist()[-pixels.ndim :]
@@ -122,49 +119,70 @@ def count_matrices(pixels: Pixels, bins: Bins, steps: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _lay_out(
+    values: np.ndarray,
+    valid: np.ndarray,
+    bins: Bins,
+    directions: int,
+    height: int,
+    strides: np.ndarray,
+    codes: np.ndarray,
+) -> np.ndarray:
+    """Write the codes for `count_run`. Return the columns from each row's first valid pixel to its last."""
+    codes[:] = bins.levels * directions
+    spans = np.empty((len(values), 2), np.int64)
+    for row in range(len(values)):
+        use = valid[row % len(valid)]
+        first, stop = _true_span(use)
+        spans[row, 0], spans[row, 1] = first, stop
+        if first < stop:
+            start = row // height * strides[0] + row % height * strides[1]
+            encode_row(values[row], use, bins, directions, codes[start:])
+    return spans
+
+
+@kernel
+def _true_span(flags: np.ndarray) -> tuple[int, int]:
+    """Return where the true flags start and stop, with no branch, so that it runs in vector lanes."""
+    first, stop = np.int32(flags.size), np.int32(0)
+    for i in range(flags.size):
+        first = min(first, np.int32(i if flags[i] else flags.size))
+        stop = max(stop, np.int32(i + 1 if flags[i] else 0))
+    return int(first), int(stop)
+
+
+@kernel
 def _count_tile(
     codes: np.ndarray,
-    valid: np.ndarray,
+    spans: np.ndarray,
     height: int,
     strides: np.ndarray,
     bounds: np.ndarray,
     jumps: Any,
     tables: np.ndarray,
 ) -> None:
-    """Count each row within `bounds`, from its first valid pixel to its last."""
-    cells = np.empty((len(jumps), PIECE), np.uint32)
+    counts = tables.reshape(-1)
     for z in range(bounds[0, 0], bounds[0, 1]):
         for y in range(bounds[1, 0], bounds[1, 1]):
-            use = valid[(z * height + y) % len(valid), bounds[2, 0] : bounds[2, 1]]
-            first, stop = 0, use.size
-            while first < stop and not use[first]:
-                first += 1
-            while stop > first and not use[stop - 1]:
-                stop -= 1
-            start = z * strides[0] + y * strides[1] + bounds[2, 0] + first
-            count_run(codes, start, stop - first, jumps, tables, cells)
+            first = max(spans[z * height + y, 0], bounds[2, 0])
+            stop = min(spans[z * height + y, 1], bounds[2, 1])
+            count_run(
+                codes, z * strides[0] + y * strides[1] + first, stop - first, jumps, len(tables), counts
+            )
 
 
 @kernel
-def count_run(
-    codes: np.ndarray, start: int, length: int, jumps: Any, tables: np.ndarray, cells: np.ndarray
-) -> None:
-    """Count the pairs that begin in a run of pixels, at [direction, higher code, lower code].
+def count_run(codes: np.ndarray, start: int, length: int, jumps: Any, side: int, counts: np.ndarray) -> None:
+    """Count the pairs that begin in a run of pixels, into `new_tables` of that `side`, made flat.
 
-    The last code marks an invalid pixel, so the last row takes the pairs that do not count. The cells are
-    found first, in vector lanes. Then the directions take turns, so that no count waits for the one before.
+    The codes come multiplied by the number of directions, which saves a step for every pair. The last code
+    marks an invalid pixel. The directions take turns, so that no count waits for the one before.
     """
-    side, counts = np.uint32(tables.shape[1]), tables.reshape(-1)
-    for done in range(0, length, PIECE):
-        here, size = np.uint64(start + done), min(PIECE, length - done)
+    for i in range(length):
+        here = np.uint64(start + i)
+        row = codes[here] * np.uint64(side)
         for k in range(len(jumps)):
-            there, table = here + jumps[k], np.uint32(k) * side * side
-            for i in range(size):
-                a, b = codes[here + np.uint64(i)], codes[there + np.uint64(i)]
-                cells[k, i] = table + max(a, b) * side + min(a, b)
-        for i in range(size):
-            for k in range(len(jumps)):
-                counts[cells[k, i]] += np.uint32(1)
+            counts[row + codes[here + jumps[k]] + np.uint64(k)] += np.uint32(1)
 
 
 def new_summaries(count: int, levels: int) -> np.ndarray:
@@ -174,30 +192,33 @@ def new_summaries(count: int, levels: int) -> np.ndarray:
 
 @kernel
 def summarise(tables: np.ndarray, merged: bool, summaries: np.ndarray) -> None:
-    """Write a row of `summaries` for each of `tables`, or one for them all.
+    """Write a row of `summaries` for each direction of `tables`, or one for them all.
 
     A row has the number of pairs, the largest entry, the entropy and the energy of the symmetric matrix. Then
     come the counts of each level, each gap and each sum, with room for the same number of levels in all rows.
     """
-    levels, room = tables.shape[1] - 1, summaries.shape[1] // 4 - 1
     if merged:
-        tables = _add_tables(tables)
-    filled = np.empty(levels, np.uint64)
-    for index in range(len(tables)):
-        table, summary = tables[index], summaries[index]
+        tables = _add_directions(tables)
+    levels, directions, room = len(tables) - 1, tables.shape[2], summaries.shape[1] // 4 - 1
+    used, filled = np.empty(levels, np.uint64), np.empty(levels, np.uint64)
+    used = used[: _find_used(tables, used)]
+    for k in range(directions):
+        summary = summaries[k]
         by_level, by_gap, by_sum = summary[4:], summary[4 + room :], summary[4 + 2 * room :]
         pairs, largest, squares, logs = 0.0, 0.0, 0.0, 0.0
-        for high in range(np.uint64(levels)):
-            in_row = 0.0
-            for cell in range(_find_filled(table, high, filled)):
+        for rank in range(used.size):
+            high, found, in_row = used[rank], np.uint64(0), 0.0
+            for low in used[: rank + 1]:  # list the filled cells first, with no branch to mispredict
+                filled[found] = low
+                found += np.uint64(tables[high, low, k] | tables[low, high, k] != 0)
+            for cell in range(found):
                 low = filled[cell]
-                count = float(table[high, low])
+                entry = float(tables[high, low, k] + tables[low, high, k])
+                count = entry / 2 if low == high else entry  # a pair on the diagonal is twice in one entry
                 in_row += count
                 by_level[low] += count
                 by_gap[high - low] += count
                 by_sum[high + low] += count
-                # A pair goes to (i, j) and to (j, i): two entries, or one of twice the size.
-                entry = 2 * count if low == high else count
                 largest = max(largest, entry)
                 squares += count * entry
                 logs += count * (_LOG2[int(entry)] if entry < _LOG2.size else math.log2(entry))
@@ -212,24 +233,33 @@ def summarise(tables: np.ndarray, merged: bool, summaries: np.ndarray) -> None:
 
 
 @kernel
-def _find_filled(table: np.ndarray, high: int, filled: np.ndarray) -> int:
-    """List the columns of a row that hold a count. There is no branch to mispredict, and most rows are 0."""
-    anything, found = 0, np.uint64(0)
-    for low in range(table.shape[1]):
-        anything |= table[high, low]
-    for low in range(high + np.uint64(1) if anything else np.uint64(0)):
-        filled[found] = low
-        found += np.uint64(table[high, low] != 0)
-    return np.int64(found)
+def _find_used(tables: np.ndarray, used: np.ndarray) -> int:
+    """List the codes that are in any pair. A small region has few."""
+    levels, directions = len(tables) - 1, tables.shape[2]
+    rows = tables.reshape(len(tables), -1)
+    as_first, as_second = np.zeros(levels, tables.dtype), np.zeros(levels * directions, tables.dtype)
+    for code in range(levels):
+        anything = as_first[code]
+        for cell in range(levels * directions):
+            anything |= rows[code, cell]
+            as_second[cell] |= rows[code, cell]
+        as_first[code] = anything
+    found = 0
+    for code in range(levels):
+        for k in range(directions):
+            as_first[code] |= as_second[code * directions + k]
+        used[found] = code
+        found += as_first[code] != 0
+    return found
 
 
 @kernel
-def _add_tables(tables: np.ndarray) -> np.ndarray:
-    total = np.zeros_like(tables[:1])
-    for table in tables:
-        for high in range(len(table) - 1):
-            for low in range(high + 1):
-                total[0, high, low] += table[high, low]
+def _add_directions(tables: np.ndarray) -> np.ndarray:
+    total = np.zeros((len(tables), len(tables), 1), tables.dtype)
+    for first in range(len(tables)):
+        for second in range(len(tables)):
+            for k in range(tables.shape[2]):
+                total[first, second, 0] += tables[first, second, k]
     return total
 
 
@@ -250,6 +280,7 @@ class CountedMatrices(Matrices):
         sums = np.arange(2.0, 2 * room + 2)
         self._sum_mean = np.vecdot(self._shares["sum"], sums)
         self._centred = sums - self._sum_mean[:, None]
+        self._squared = self._centred**2
 
     def _mean_over_gaps(self, weight: GapWeight) -> np.ndarray:
         return np.vecdot(self._shares["gap"], weight(self._gaps, self._levels))
@@ -261,7 +292,8 @@ class CountedMatrices(Matrices):
         return 0 - np.vecdot(shares, np.log2(shares + (shares == 0)))
 
     def sum_moment(self, order: int) -> np.ndarray:
-        return np.vecdot(self._shares["sum"], math.prod([self._centred] * order))
+        others = self._centred if order == 3 else self._squared
+        return np.vecdot(self._shares["sum"], self._squared if order == 2 else self._squared * others)
 
     def sum_mean(self) -> np.ndarray:
         return self._sum_mean

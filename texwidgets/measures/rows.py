@@ -10,7 +10,6 @@ from ..images.pixels import Pixels
 from .binning import NO_BINS, BinRule, Bins, encode_row
 from .formulas import FEATURES
 from .matrices import (
-    PIECE,
     CountedMatrices,
     Pairing,
     count_matrices,
@@ -193,9 +192,9 @@ def _count_regions(
         first, last = firsts[region], firsts[region + 1] - 1
         if last >= first:
             extent = max(extent, places[last] + lengths[last] - places[first])
-    blank = np.uint16(tables.shape[1] - 1)
+    blank = np.uint16((len(tables) - 1) * len(jumps))
     codes, every = np.full(extent + reach, blank), np.ones(values.size, np.bool_)
-    cells = np.empty((len(jumps), PIECE), np.uint32)
+    counts = tables.reshape(-1)
     each, done, written = 1 if merged else len(jumps), 0, 0
     for region in range(len(all_bins)):
         first, stop = firsts[region], firsts[region + 1]
@@ -204,13 +203,14 @@ def _count_regions(
         origin = places[first] if first < stop else 0
         for run in range(first, stop):
             if bins.levels:
-                encode_row(values[done : done + lengths[run]], every, bins, codes[places[run] - origin :])
+                own = values[done : done + lengths[run]]
+                encode_row(own, every, bins, len(jumps), codes[places[run] - origin :])
             done += lengths[run]
         for run in range(first, stop):
-            count_run(codes, places[run] - origin, lengths[run], jumps, tables, cells)
+            count_run(codes, places[run] - origin, lengths[run], jumps, len(tables), counts)
             if run + 1 == stop or sheets[run + 1] != sheets[run]:
                 summarise(tables, merged, summaries[written:])
-                tables.fill(0)
+                counts[:] = 0
                 written += each
         written += each if first == stop else 0
         for run in range(first, stop):

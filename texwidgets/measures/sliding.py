@@ -138,3 +138,23 @@ def _recount(counts: np.ndarray, holders: np.ndarray, cell: int, change: int) ->
     holders[count + change] += 1
     counts[cell] = count + change
     return count + change
+
+
+@kernel
+def reciprocals(counts: np.ndarray) -> np.ndarray:
+    """Return 1 / counts, and 1 for a count of 0. NumPy is slow where it mixes whole numbers and floats."""
+    result = np.empty(counts.shape)
+    source, target = counts.reshape(-1), result.reshape(-1)
+    for i in range(source.size):
+        target[i] = 1 / max(source[i], 1)
+    return result
+
+
+@kernel
+def scaled_products(totals: np.ndarray, shares: np.ndarray, factor: float) -> np.ndarray:
+    """Return ``totals * shares * factor``, for whole `totals`."""
+    result = np.empty(totals.shape)
+    first, second, target = totals.reshape(-1), shares.reshape(-1), result.reshape(-1)
+    for i in range(first.size):
+        target[i] = first[i] * second[i] * factor
+    return result

@@ -8,6 +8,7 @@ All sums are in whole numbers, so that nothing drifts along a row and the tiling
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,7 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from .formulas import Distribution, GapWeight, Matrices
-from .sliding import add_boxes, file_pairs, slide_largest, slide_sums
+from .sliding import add_boxes, file_pairs, reciprocals, scaled_products, slide_largest, slide_sums
 
 
 class WindowMatrices(Matrices):
@@ -33,23 +34,23 @@ class WindowMatrices(Matrices):
         self._keys: dict[str, np.ndarray] = {}
         self._powers: dict[int, np.ndarray] = {}
         self.pairs = self._add_up("gap", np.ones(levels, np.int64))
-        self._per_pair = 1 / np.maximum(self.pairs, 1)
+        self._per_pair = reciprocals(self.pairs)
 
     def _mean_over_gaps(self, weight: GapWeight) -> np.ndarray:
         weights = weight(np.arange(float(self._levels)), self._levels)
         scale = _scale(self._most_pairs * weights.max())
-        return self._add_up("gap", np.rint(weights * scale).astype(np.int64)) * self._per_pair / scale
+        return self._mean(self._add_up("gap", np.rint(weights * scale).astype(np.int64)), 1 / scale)
 
     def sum_mean(self) -> np.ndarray:
-        return self._power(1) * self._per_pair + 2  # codes count from 0, and levels from 1
+        return self._mean(self._power(1)) + 2  # codes count from 0, and levels from 1
 
     def sum_moment(self, order: int) -> np.ndarray:
         if order == 2:
-            return (self.pairs * self._power(2) - self._power(1) ** 2) * self._per_pair**2
+            return self._mean(self.pairs * self._power(2) - self._power(1) ** 2) * self._per_pair
         # Raw powers would cancel in floats. So they first move, exactly, to a whole number near the mean.
-        centre = np.rint(self._power(1) * self._per_pair).astype(np.int64)
+        centre = np.rint(self._mean(self._power(1))).astype(np.int64)
         sums = _recentre([self.pairs, *map(self._power, range(1, order + 1))], centre)
-        means = [total * self._per_pair for total in sums]
+        means = list(map(self._mean, sums))
         return _recentre(means, means[1])[order]
 
     def _entropy(self, of: Distribution) -> np.ndarray:
@@ -57,22 +58,26 @@ class WindowMatrices(Matrices):
         table, scale = _count_logs(self._most_pairs)
         samples = 2 if of == "level" else 1  # both ends of a pair count towards the levels
         # With n samples in cells of c each, n H = n log n - sum(c log c). The matrix holds 2 n, two a pair.
-        whole = table[2 * self.pairs] // 2 if of == "joint" else table[samples * self.pairs]
-        return (whole - logs) * self._per_pair / (samples * scale)
+        whole = table[::2] // 2 if of == "joint" else table[::samples]
+        return self._mean(whole.take(self.pairs) - logs, 1 / (samples * scale))
 
     def energy(self) -> np.ndarray:
-        return self._joint_sums[1] * self._per_pair**2 / 2
+        return self._mean(self._joint_sums[1], 1 / 2) * self._per_pair
 
     def largest(self) -> np.ndarray:
         keys, *faces = self._histogram("joint")
         weights = np.append(np.where(_is_diagonal(self._levels), 2, 1), 0)
         largest = np.empty(self._shape, np.int64)
         slide_largest(keys, *faces, weights.astype(np.int32), 2 * self._most_pairs, largest)
-        return largest * self._per_pair / 2
+        return self._mean(largest, 1 / 2)
 
     @cached_property
     def _joint_sums(self) -> np.ndarray:
         return self._slide("joint")
+
+    def _mean(self, totals: np.ndarray, factor: float = 1.0) -> np.ndarray:
+        """Return `factor` times whole sums over the number of pairs."""
+        return scaled_products(totals, self._per_pair, factor)
 
     def _power(self, order: int) -> np.ndarray:
         """Return the sum of ``(a + b) ** order`` over pairs of codes."""
@@ -92,21 +97,15 @@ class WindowMatrices(Matrices):
 
     def _add_up(self, of: Distribution, weights: np.ndarray) -> np.ndarray:
         """Return each window's sum of `weights` over its pairs, by their gap or their sum."""
-        totals = np.zeros(self._shape, np.int64)
+        totals, table = np.zeros(self._shape, np.int64), np.concatenate([weights, [0]])
         for keys, box in zip(self._pair_keys(of), self._boxes, strict=True):
-            add_boxes(keys, np.append(weights, 0), box, totals)
+            add_boxes(keys, table, box, totals)
         return totals
 
     def _histogram(self, of: Distribution) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the keys, the flat places of the first window's near faces and their boxes' widths."""
         keys = self._pair_keys(of)
-        boxes = np.resize(self._boxes, (len(keys), 3))
-        places = [
-            np.ravel_multi_index((plane, *np.ogrid[: box[0], : box[1]], 0), keys.shape).ravel()
-            for plane, box in enumerate(boxes)
-        ]
-        widths = np.repeat(boxes[:, 2], list(map(len, places)))
-        return keys, np.concatenate(places), widths
+        return keys, *_faces(keys.shape, tuple(map(tuple, self._boxes.tolist())))
 
     def _slide(self, of: Distribution) -> np.ndarray:
         """Return each window's sums of c log c and of c squared over a histogram's cells.
@@ -123,6 +122,16 @@ class WindowMatrices(Matrices):
         sums = np.empty((2, *self._shape), np.int64)
         slide_sums(keys, *faces, states, gains, sums)
         return sums
+
+
+@functools.lru_cache(maxsize=64)
+def _faces(shape: tuple[int, ...], boxes: tuple[tuple[int, ...], ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Where keys of this `shape` have more planes than there are boxes, the boxes repeat."""
+    places, widths = [], []
+    for plane, (depth, height, width) in zip(range(shape[0]), itertools.cycle(boxes), strict=False):
+        places.append(np.ravel_multi_index((plane, *np.ogrid[:depth, :height], 0), shape).ravel())
+        widths.append(np.full(depth * height, width))
+    return np.concatenate(places), np.concatenate(widths)
 
 
 def _key_rules(of: Distribution, levels: int) -> list[tuple[int, int]]:
