@@ -5,6 +5,7 @@ import sys
 import h5py
 import numpy as np
 import pytest
+import rasterio
 import xarray as xr
 
 import texwidgets as tw
@@ -252,3 +253,58 @@ def test_a_full_disk_raises_and_loses_nothing(tmp_path):
         [sys.executable, "-B", "-c", FULL_DISK], cwd=tmp_path, capture_output=True, text=True
     )
     assert (run.returncode, run.stderr) == (0, "")
+
+
+NORTH_UP = (10, 0, 5e5, 0, -10, 4e6)
+GRIDS = {
+    "utm": ("EPSG:32633", NORTH_UP),
+    "no code": ("+proj=sinu +R=6371007.181 +units=m", NORTH_UP),
+    "degrees": ("EPSG:4326", (0.1, 0, 10, 0, -0.1, 50)),
+    "east of 180": ("EPSG:4326", (0.1, 0, 179.7, 0, -0.1, 50)),
+    "feet": ("EPSG:2263", (3, 0, 1e6, 0, -3, 2e5)),
+    "northing first": ("EPSG:3035", NORTH_UP),
+    "south up": ("EPSG:32633", (10, 0, 5e5, 0, 10, 4e6)),
+    "rotated": ("EPSG:32633", (10, 2, 5e5, 2, -10, 4e6)),
+    "no system": (None, NORTH_UP),
+}
+CHANGES = {
+    "whole": lambda scene: scene,
+    "cropped and computed": lambda scene: scene[1:, 2::2] + 0,
+    "flipped": lambda scene: scene[::-1, ::-1],
+    "transposed": lambda scene: scene.T,
+    "lazy, with classes": lambda scene: scene.expand_dims(sample=["a", "b"], axis=2).chunk(4),
+}
+
+
+def assert_placed(path, crs, transform):
+    """Each pixel's value is its index in the scene, and must lie where that pixel does."""
+    with rasterio.open(f"netcdf:{path}:score") as saved:
+        assert saved.crs == (crs and rasterio.CRS.from_user_input(crs))
+        values = saved.read(1)
+        found = rasterio.transform.xy(saved.transform, *np.indices(values.shape).reshape(2, -1))
+    expected = rasterio.transform.xy(rasterio.Affine(*transform), *np.divmod(values.ravel().astype(int), 8))
+    np.testing.assert_allclose(found, expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("grid", GRIDS)
+def test_a_saved_map_lies_in_gdal_where_its_scene_does(grid, change, tmp_path):
+    pytest.importorskip("dask")
+    crs, transform = GRIDS[grid]
+    with rasterio.open(
+        tmp_path / "a.tif", "w", "GTiff", 8, 6, 1, crs, rasterio.Affine(*transform), "float32"
+    ) as file:
+        file.write(np.arange(48).reshape(1, 6, 8))
+    score = CHANGES[change](tw.read_image(tmp_path / "a.tif"))
+    result = xr.Dataset({"score": score, "high": score > 9})
+    xr.testing.assert_identical(round_trip(result, tmp_path / "map.nc"), result)
+    assert_placed(tmp_path / "map.nc", crs, transform)
+
+
+def test_a_reference_system_given_only_as_an_attribute_places_a_map(tmp_path):
+    coords = {"y": 4e6 - 5 - 10 * np.arange(6), "x": 5e5 + 5 + 10 * np.arange(8)}
+    score = xr.DataArray(np.arange(48.0).reshape(6, 8), coords, name="score", attrs={"crs": "EPSG:32633"})
+    xr.testing.assert_identical(round_trip(score, tmp_path / "map.nc"), score)
+    assert_placed(tmp_path / "map.nc", "EPSG:32633", NORTH_UP)
+    for odd in (score.assign_attrs(crs="our own"), score.isel(x=[0, 1, 5])):
+        xr.testing.assert_identical(round_trip(odd, tmp_path / "map.nc"), odd)

@@ -11,9 +11,10 @@ import xarray as xr
 import texwidgets
 
 from ..atomic import atomic_write
+from ..images.files import SUFFIXES, local_path
 from .attributes import prepare_variable, restore_variable, restored, storable, to_json
 from .netcdf import write_netcdf
-from .placement import placement_attrs
+from .placement import place, unplace
 
 FORMAT = 2
 """Goes up whenever an earlier release would misread a new file."""
@@ -24,12 +25,8 @@ MODELS = ("TextureClass", "MarkovField", "TextureDetector", "TextureSegmenter", 
 One whose layout changed after format n has a static ``from_format_n``, which gives the next format's layout.
 """
 
-IMAGE_SUFFIXES = (
-    *(".tif", ".tiff", ".gtiff", ".btf", ".png", ".jpg", ".jpeg", ".jp2", ".j2k", ".bmp", ".gif", ".webp"),
-    *(".pgm", ".ppm", ".pbm", ".pnm", ".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd", ".dcm", ".dicom"),
-)
-OTHER_SUFFIXES = (".npy", ".npz", ".csv", ".tsv", ".xlsx", ".json", ".pdf", ".svg")
-"""Other programs would take a file with one of these names for something that it is not."""
+OTHER_SUFFIXES = (".npz", ".csv", ".tsv", ".xlsx", ".json", ".pdf", ".svg")
+"""Like an image's suffix, these would make other programs take the file for something that it is not."""
 
 _FORMAT, _KIND, _RELEASE, _NAME = (f"texwidgets_{key}" for key in ("format", "kind", "version", "name"))
 
@@ -72,7 +69,7 @@ def save(thing: Any, path: str | os.PathLike[str]) -> None:
     [1, 2]
     """
     kind, dataset = _as_dataset(thing)
-    _check_suffix(Path(path))
+    _check_suffix(local_path(path))
     with atomic_write(path) as draft:
         write_netcdf(_for_file(dataset, kind), draft, compress=kind in MODELS)  # much of a model is zeros
 
@@ -112,7 +109,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     ...     load(Path(folder, "grass.nc"))
     MarkovField(order=2, bandwidth=9, sites=100)
     """
-    path = Path(path).expanduser()
+    path = local_path(path)
     with path.open("rb") as file:
         if file.read(4) != b"\x89HDF":
             raise ValueError(f"'{path}' was not written by texwidgets.save. For an image, use read_image.")
@@ -128,8 +125,8 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def _check_suffix(path: Path) -> None:
     name = path.name.lower()
-    if name.endswith(IMAGE_SUFFIXES + OTHER_SUFFIXES):
-        other = ", or use write_image for an image file" if name.endswith(IMAGE_SUFFIXES) else ""
+    if name.endswith(SUFFIXES + OTHER_SUFFIXES):
+        other = ", or use write_image for an image file" if name.endswith(SUFFIXES) else ""
         raise ValueError(
             f"save writes netCDF, which '{path.name}' would not say: end the name in '.nc'{other}."
         )
@@ -186,8 +183,8 @@ def _rebuild(dataset: xr.Dataset) -> Any:
 
 def _for_file(dataset: xr.Dataset, kind: str) -> xr.Dataset:
     """Return a shallow copy whose attributes netCDF can hold, and other programs can place."""
+    dataset, placement = place(dataset)
     dataset = dataset.copy()
-    placement = placement_attrs(dataset)
     for name, variable in dataset.variables.items():
         prepare_variable(variable, placement.get(name, {}))
     dataset.encoding = {}
@@ -201,4 +198,4 @@ def _from_file(stored: xr.Dataset) -> xr.Dataset:
     for variable in dataset.variables.values():
         restore_variable(variable)
     dataset.attrs = restored(dataset.attrs)
-    return dataset
+    return unplace(dataset)
