@@ -19,9 +19,10 @@ MAY_IMPORT = {
     "measures": {"images", "twopoint"},
     "recognition": {"images", "twopoint", "markov"},
     "storage": BELOW_PLOTS,
-    "plots": BELOW_PLOTS,
-    "widgets": BELOW_PLOTS | {"plots", "storage"},
-    "cli": BELOW_PLOTS | {"plots", "storage", "widgets"},
+    "studies": BELOW_PLOTS,
+    "plots": BELOW_PLOTS | {"studies"},
+    "widgets": BELOW_PLOTS | {"studies", "plots", "storage"},
+    "cli": set(),
 }
 
 

@@ -233,7 +233,8 @@ def _sum_sides(halos: Sequence[int], shape: Sequence[int], by_slice: bool) -> li
     while math.prod(sides) > TILE_PIXELS:
         lengths = [side / max(halo, 2) for side, halo in zip(sides, halos, strict=True)]
         lengths[-1] /= 8  # long rows are quick, so they are cut last
-        axis = lengths.index(max(lengths))
+        # Cut along its first axis alone, an array gives contiguous tiles, which need no copy.
+        axis = 0 if lengths[0] >= 16 else lengths.index(max(lengths))
         if sides[axis] < max(HALOS_PER_SIDE * halos[axis], 2):
             break
         sides[axis] = math.ceil(sides[axis] / 2)
