@@ -62,14 +62,15 @@ def pair_frequency(
     method, bins = check_choice("method", method, METHODS), _Levels(vectors, levels)
     if method == "histogram":
         cells = bins.index(vectors[:, 0]) * bins.count + bins.index(vectors[:, column])
-        frequency = np.bincount(cells, minlength=bins.count**2).reshape(bins.count, -1) / 1
+        frequency = np.bincount(cells, minlength=bins.count**2).reshape(bins.count, -1)
     else:
         from scipy.sparse import csr_array
 
         frequency = np.zeros((bins.count, bins.count))
         for part in _parts(len(vectors)):
             values, which = np.unique(vectors[part][:, [0, column]], return_inverse=True)
-            pairs = csr_array((np.ones(which.size // 2), tuple(which.reshape(-1, 2).T)), (len(values),) * 2)
+            site, neighbour = which.reshape(-1, 2).T
+            pairs = csr_array((np.ones(site.size), (site, neighbour)), (len(values), len(values)))
             kernels = bins.kernels(values, bandwidth)
             frequency += kernels.T @ (pairs @ kernels)
     return xr.DataArray(

@@ -24,6 +24,8 @@ def map_log_density(parzen: ParzenSum, order: int, pixels: Pixels, region: np.nd
 
 def map_window_product(parzen: ParzenSum, order: int, pixels: Pixels, window: int) -> Any:
     """Return the sum of the log densities in each window, scaled up where it is clipped."""
+    from scipy.ndimage import correlate1d
+
     radius = window_radius(window, order)
 
     def map_tile(tile: Pixels, _origin: tuple[int, int], core: Window) -> list[np.ndarray]:
@@ -34,8 +36,6 @@ def map_window_product(parzen: ParzenSum, order: int, pixels: Pixels, window: in
             sums = correlate1d(sums, np.ones(2 * radius + 1), axis, mode="constant")
         usable = tile.validity()[core] & (counts >= fewest_sites(radius, order))
         return [np.where(usable, sums[core] * (2 * radius + 1) ** 2 / np.maximum(counts, 1), np.nan)]
-
-    from scipy.ndimage import correlate1d
 
     densities = Pixels(map_log_density(parzen, order, pixels), pixels.valid)
     return map_tiles(map_tile, densities, [np.float64], halo=radius, label="Window products")[0]

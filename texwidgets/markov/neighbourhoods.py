@@ -12,12 +12,26 @@ MAX_ORDER = 400
 
 
 def neighbourhood(order: int) -> np.ndarray:
-    """Return the offsets of a site's neighbours, ``0 < dy**2 + dx**2 <= order`` (P 2).
+    """Return the offsets of a site's neighbours, ``0 < dy**2 + dx**2 <= order``.
+
+    Parameters
+    ----------
+    order : int
+        From 1 to 400. Orders 1, 2 and 8 have 4, 8 and 24 neighbours.
 
     Returns
     -------
     numpy.ndarray
-        A row of (dy, dx) for each neighbour, in reading order. Orders 1, 2 and 8 have 4, 8 and 24.
+        A row of (dy, dx) for each neighbour, in reading order.
+
+    See Also
+    --------
+    texwidgets.MarkovField : The model that uses them.
+
+    References
+    ----------
+    .. [1] R. Paget, I. D. Longstaff and B. Lovell, "Texture classification using nonparametric Markov random
+       fields", equation 2 and Fig. 1.
 
     Examples
     --------
@@ -36,14 +50,30 @@ def reach(order: int) -> int:
 
 
 def bandwidth_rule(sigma: float, n: int, d: int) -> float:
-    """Return Silverman's window parameter, ``sigma * (4 / (n * (2 d + 1))) ** (1 / (d + 4))`` (P 6).
+    """Return Silverman's width for a Parzen window, ``sigma * (4 / (n * (2 d + 1))) ** (1 / (d + 4))``.
 
     Parameters
     ----------
-    sigma
+    sigma : float
         The standard deviation of the grey values.
-    n, d
-        The number of sites, and of values at each: a site and its neighbours.
+    n : int
+        The number of sites.
+    d : int
+        The number of values at each: the site's own and its neighbours'.
+
+    Returns
+    -------
+    float
+        The width, in the units of `sigma`.
+
+    See Also
+    --------
+    texwidgets.MarkovField : Uses it by default.
+
+    References
+    ----------
+    .. [1] R. Paget, I. D. Longstaff and B. Lovell, "Texture classification using nonparametric Markov random
+       fields", equation 6.
 
     Examples
     --------
@@ -70,8 +100,9 @@ def whole_sites(valid: np.ndarray, order: int, *, step: int = 1) -> np.ndarray:
     if height > 0 and width > 0:
         inner = sites[radius:-radius, radius:-radius]
         inner[:] = True
-        for top, left in () if valid.all() else site_offsets(order) * step + radius:
-            inner &= valid[top : top + height, left : left + width]
+        if not valid.all():
+            for top, left in site_offsets(order) * step + radius:
+                inner &= valid[top : top + height, left : left + width]
     return sites
 
 

@@ -42,7 +42,7 @@ class ParzenSum:
         self._own_sites = np.arange(self.n) * self.d, np.arange(self.d)
         keys = _project(self._vectors, *self._own_sites, self._direction)
         ranked = np.argsort(keys)
-        capacity = -(-self.n // BLOCK)
+        capacity = math.ceil(self.n / BLOCK)
         exact = np.zeros((capacity, self.d + 1, BLOCK))
         rough = aligned_zeros(exact.shape)
         norms = np.zeros(capacity)

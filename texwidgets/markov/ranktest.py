@@ -50,13 +50,13 @@ def rank_test(field: MarkovField, densities: Pixels, *, window: int) -> tuple[An
         values = np.array(tile.values, np.float64, order="C")
         known = ~np.isnan(values)
         sites = np.flatnonzero(known)
-        excess, groups, sizes = _rank(values, sites[np.argsort(values.take(sites))], reference)
+        ascending = sites[np.argsort(values.take(sites))]
+        excess, groups, sizes = _rank(values, ascending, reference)
         counts = integer_window_sums(known.astype(np.int64), radius)
         ties = _window_ties(groups, sizes, radius) if len(sizes) else np.zeros_like(counts)
         counts[~tile.validity()] = 0
-        results = _test(
-            integer_window_sums(excess, radius), counts, ties + reference_ties, len(reference), fewest
-        )
+        window_excess = integer_window_sums(excess, radius)
+        results = _test(window_excess, counts, ties + reference_ties, len(reference), fewest)
         return [result[core] for result in results]
 
     probability, score = map_tiles(map_tile, densities, [np.float64] * 2, halo=radius, label="Rank tests")

@@ -1,5 +1,7 @@
 """Draw, for each of many neighbourhoods, one of the sample's sites with its Parzen weight."""
 
+import math
+
 import numpy as np
 
 from ..compute.fastexp import fast_exp2
@@ -16,9 +18,9 @@ class SiteSampler:
 
     def __init__(self, vectors: np.ndarray) -> None:
         self._count, self._d = vectors.shape
-        rows = np.zeros((-(-self._count // BLOCK) * BLOCK, self._d + 1), np.float32)
+        rows = np.zeros((math.ceil(self._count / BLOCK) * BLOCK, self._d + 1), np.float32)
         rows[: self._count, :-1] = vectors
-        rows[:, -1] = -1e30
+        rows[:, -1] = -1e30  # so that the rows that only fill the last block are never drawn
         self._blocks = aligned_zeros((len(rows) // BLOCK, self._d + 1, BLOCK))
         self._blocks[:] = rows.reshape(-1, BLOCK, self._d + 1).transpose(0, 2, 1)
         self._squares = np.einsum("ij,ij->i", vectors, vectors)

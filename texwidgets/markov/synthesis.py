@@ -9,6 +9,7 @@ neighbours span a long range.
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -29,23 +30,30 @@ _BATCH = 2**14
 
 
 def synthesize(
-    planes: Sequence[np.ndarray], order: int, shape: tuple[int, int], rng: np.random.Generator, width: float
+    planes: Sequence[np.ndarray],
+    order: int,
+    shape: tuple[int, int],
+    rng: np.random.Generator,
+    widening: float,
 ) -> np.ndarray:
-    """Return grey values drawn from `planes` (NaN where invalid). `width` multiplies the Parzen window."""
+    """Return grey values drawn from `planes` (NaN where invalid). `widening` scales the Parzen window."""
     scales = _scales(planes, order)
-    cell = 2 * max(scales)
-    height, breadth = (max(-(-size // cell), reach(order) + 1) * cell for size in shape)  # of a torus
+    coarsest = max(scales)
+    cell = 2 * coarsest
+    # The work is on a torus of whole cells, which is longer than a neighbourhood.
+    height, width = (max(math.ceil(size / cell), reach(order) + 1) * cell for size in shape)
     values = np.concatenate([plane.ravel() for plane in planes])
     strides = np.repeat([plane.shape[1] for plane in planes], [plane.size for plane in planes])
-    source = rng.choice(scales[cell // 2], (2 * height // cell, 2 * breadth // cell))
-    done, total = 0, sum(_SWEEPS[step] * height * breadth // step**2 for step in scales)
+    source = rng.choice(scales[coarsest], (height // coarsest, width // coarsest))
+    done, total = 0, sum(_SWEEPS[step] * height * width // step**2 for step in scales)
     with progress("Synthesis", total) as report:
         for step, sites in sorted(scales.items(), reverse=True):
             if len(source) * step < height:
                 source = _refine(source, step, values, strides)
             if len(sites) > MAX_CANDIDATES:
                 sites = np.sort(rng.choice(sites, MAX_CANDIDATES, replace=False))
-            for count in _resample(source, _blurred(planes, step), sites, strides, order, step, rng, width):
+            grey = _blurred(planes, step)
+            for count in _resample(source, grey, sites, strides, order, step, rng, widening):
                 done += count
                 report(done)
     return values[source[: shape[0], : shape[1]]]
@@ -72,7 +80,8 @@ def _blurred(planes: Sequence[np.ndarray], step: int) -> np.ndarray:
     for plane in planes:
         valid, part = ~np.isnan(plane), (plane - low) / (high - low)
         if step > 1:
-            total, weight = (gaussian_filter(a, _BLUR * step) for a in (np.where(valid, part, 0), valid / 1))
+            total = gaussian_filter(np.where(valid, part, 0), _BLUR * step)
+            weight = gaussian_filter(valid.astype(float), _BLUR * step)
             np.divide(total, weight, out=part, where=valid)
         parts.append(part.ravel())
     flat = np.concatenate(parts)
@@ -95,13 +104,14 @@ def _resample(
     order: int,
     step: int,
     rng: np.random.Generator,
-    width: float,
+    widening: float,
 ) -> Iterator[int]:
     """Sweep over `source` in place, a quarter of its pixels at a time, yielding how many were drawn."""
     offsets, radius = site_offsets(order), reach(order)
     weights = np.exp(-(offsets**2).sum(axis=1) / (2 * order))  # near neighbours count for more
     weights = (weights / np.sqrt(np.mean(weights**2))).astype(np.float32)
-    vectors = grey[sites[:, None] + step * (offsets[:, 0] * strides[sites, None] + offsets[:, 1])] * weights
+    down, across = step * offsets.T
+    vectors = grey[sites[:, None] + down * strides[sites, None] + across] * weights
     sampler, balance = SiteSampler(vectors), _Balance(vectors, weights)
     histogram = np.sort(grey[~np.isnan(grey)])
     places = np.arange(source.size).reshape(source.shape)
@@ -110,10 +120,10 @@ def _resample(
         current = _matched(grey[source], histogram) if step > 1 else grey[source]
         padded, quarter = np.pad(current, radius, mode="wrap"), places[top::2, left::2].ravel()
         sampler.handicap(balance.handicaps())
-        for batch in np.array_split(quarter, -(-len(quarter) // _BATCH)):
-            corners = batch + batch // source.shape[1] * 2 * radius
+        for batch in np.array_split(quarter, math.ceil(len(quarter) / _BATCH)):
+            corners = batch + batch // source.shape[1] * 2 * radius  # each row of `padded` is longer
             queries = padded.take(corners[:, None] + from_corner) * weights
-            chosen = sampler.draw(queries, rng, share=_WINDOW_SHARE * width**2, least=_WINDOW * width)
+            chosen = sampler.draw(queries, rng, share=_WINDOW_SHARE * widening**2, least=_WINDOW * widening)
             source.flat[batch] = sites[chosen]
             balance.record(chosen, ((queries - vectors[chosen]) ** 2).sum(axis=1))
             yield len(batch)
@@ -138,9 +148,8 @@ class _Balance:
         means = (vectors * weights).mean(axis=1, keepdims=True)
         self._contrast = ((vectors - means * weights) ** 2).sum(axis=1)
         eighths = np.arange(1, 8) / 8
-        grey, contrast = (
-            np.searchsorted(np.quantile(a, eighths), a) for a in (vectors[:, 0], self._contrast)
-        )
+        grey = np.searchsorted(np.quantile(vectors[:, 0], eighths), vectors[:, 0])
+        contrast = np.searchsorted(np.quantile(self._contrast, eighths), self._contrast)
         self._kinds = 8 * grey + contrast
         self._shares = np.bincount(self._kinds, minlength=64) / len(vectors)
         self._held, self._drawn, self._mismatch = np.zeros((3, 64))
