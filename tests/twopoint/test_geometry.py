@@ -73,7 +73,7 @@ def test_the_embedding_never_stretches_and_keeps_three_means(count):
 def test_bad_input_is_named():
     with pytest.raises(TypeError, match="TextureClass"):
         twopoint.separability({"a": [np.eye(9)]})
-    with pytest.raises(ValueError, match="'granite' and '1' have different offsets"):
+    with pytest.raises(ValueError, match="'granite' and class '1' have different offsets"):
         twopoint.embed_classes([classes()["granite"], tw.TextureClass(np.eye(9), offsets=1)])
     with pytest.raises(ValueError, match="ratio=-1"):
         twopoint.error_rate(-1)

@@ -12,7 +12,8 @@ from ..compute.threads import run_parallel, single_blas
 from ..images.frame import Frame
 from ..images.intake import Sample, as_pixel_list
 from ..twopoint.comparison import estimate_images, shared_settings
-from ..twopoint.estimates import Estimate, setting_coords
+from ..twopoint.estimates import Estimate
+from ..twopoint.labels import setting_coords
 from ..twopoint.offsets import Offsets
 from ..twopoint.pdfs import moments_to_fit
 from .permutations import Design

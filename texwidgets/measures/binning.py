@@ -12,7 +12,7 @@ import numpy as np
 from ..checks import check_integer, check_positive, refuse
 from ..compute.threads import contiguous, kernel
 from ..images.pixels import Pixels
-from ..twopoint.scales import MAX_LEVELS, _check_range
+from ..twopoint.scales import MAX_LEVELS, check_range
 from .spans import Span, grey_values, read_span
 
 DEFAULT_LEVELS = 64
@@ -63,7 +63,7 @@ class BinRule:
             None if levels is None else check_integer("levels", levels, 2, MAX_LEVELS),
             None if bin_width is None else check_positive("bin_width", bin_width),
             None if minimum is None else float(minimum),
-            None if value_range is None else _check_range(value_range),
+            None if value_range is None else check_range(value_range),
         )
 
     @property

@@ -13,9 +13,9 @@ from ..checks import check_fraction, check_integer, check_positive, refuse
 from ..compute.tiling import Window, sum_tiles
 from ..images.intake import Image, as_pixels
 from ..images.pixels import Pixels
-from ..twopoint.estimates import Spacing
 from ..twopoint.offsets import Offsets, check_offsets
 from ..twopoint.ranks import grey_range
+from ..twopoint.spacing import Spacing
 from .autocorrelation import count_listed, count_within
 from .radial import ring_keys
 

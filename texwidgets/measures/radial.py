@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from ..checks import check_positive
-from ..twopoint.estimates import GREY_DIMS, is_pdf, offset_dims, spacing_of
+from ..twopoint.labels import GREY_DIMS, is_pdf, offset_dims, spacing_of
 from ..twopoint.maxent import stack_planes
 from ..twopoint.offsets import OFFSET_DIMS
 from ..twopoint.pdfs import two_point_pdf

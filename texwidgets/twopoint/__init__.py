@@ -1,31 +1,30 @@
-"""Goon and Rolland: two-point PDFs, maximum entropy, the distance between textures, and texture classes."""
+"""Goon and Rolland: two-point PDFs, maximum entropy, the distance between textures, and texture classes.
+
+In this package's comments, "G 3" is equation 3 of their "Texture classification based on comparison of
+second-order statistics. I" (1999).
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 from .classes import TextureClass, texture_classes
-from .distances import distance, distance_by_range, noise_floor, pdf_pair
+from .coefficients import describe_fit
+from .distances import distance, distance_by_range, pdf_pair
+from .embedding import embed_classes
 from .frequency import Quantized, quantize
-from .geometry import (
-    distance_plane,
-    distance_table,
-    embed_classes,
-    error_rate,
-    permitted_region,
-    separability,
-    sigma_table,
-)
+from .geometry import distance_table, separability, sigma_table
 from .laws import DistanceLaw
 from .maxent import NoDensityError, maxent_pdf
-from .model import GoonModel
-from .pdfs import describe_fit, moment_error, one_point_pdf, two_point_pdf
+from .model import GoonModel as GoonModel
+from .noise import noise_floor
+from .pdfs import moment_error, one_point_pdf, two_point_pdf
+from .plane import distance_plane, error_rate, permitted_region
 
 if TYPE_CHECKING:
     from ..measures.correlation import correlation_length, two_point_correlation
 
 __all__ = [
     "DistanceLaw",
-    "GoonModel",
     "NoDensityError",
     "Quantized",
     "TextureClass",

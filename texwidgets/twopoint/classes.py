@@ -10,14 +10,15 @@ import numpy as np
 import xarray as xr
 
 from ..checks import check_choice
-from ..compute.threads import run_parallel
+from ..images.frame import Frame
 from ..images.intake import Sample, as_pixel_list
-from ..images.pixels import Pixels
-from .comparison import estimate_images, measure_images, require_comparable, shared_settings
+from .comparison import comparable_frame, measure_images, shared_settings
 from .distances import distance
-from .estimates import PER_OFFSET, Estimate, is_pdf, mean_estimate
+from .estimates import Estimate, mean_estimate
+from .labels import PER_OFFSET, is_pdf
 from .laws import PRINTED_FACTORS, DistanceLaw, check_level, predicted_quantile, printed_factor
 from .maxent import check_moments, fit_estimate
+from .members import Members, count_members, sketch
 from .offsets import Offsets
 from .packing import pack, unpack
 from .pdfs import METHODS, moments_to_fit
@@ -29,18 +30,49 @@ RADIUS_METHODS = ("law", "leave-one-out", *PRINTED_FACTORS)
 class TextureClass:
     """An ensemble of images of one texture, as a sphere in the space of two-point PDFs.
 
+    The centre is the images' mean PDF, and the radius follows from how they scatter about it.
+
     Parameters
     ----------
-    images
+    images : list of arrays, DataArrays or paths
         Realisations of the texture, of any sizes, each with equal weight. One image gives a mean but no
-        spread.
-    offsets, levels, equalize, value_range, moments, symmetric
-        As in `two_point_pdf`. Each image is equalised on its own; without equalisation they share one scale.
-    method
-        "maxent": the mean PDF has the greatest entropy for the averaged moments. "frequency": it is the mean
-        of the relative frequencies.
-    name
+        spread. Their PDFs may take up to 2 GB.
+    offsets : int or list of tuples, default 2
+        A range r, for every offset up to r along each axis (at most 64, or 16 in a volume), or a list of
+        (dx, dy) or (dx, dy, dz). dx points right and dy down.
+    levels : int, default 64
+        The number of bins on each grey axis, 2 to 1024.
+    equalize : {"gaussian", "uniform", None} or image, default "gaussian"
+        The histogram that each image is given first, so that any strictly increasing map of its grey values
+        changes nothing. None keeps the values.
+    value_range : (float, float), optional
+        What the bins span if `equalize` is None. By default (0, 256) for uint8, and the data's own range for
+        other types and for images of only 0 and 1.
+    method : {"maxent", "frequency"}, default "maxent"
+        "maxent": the mean PDF has the greatest entropy for the averaged moments. "frequency": it is the
+        mean of the relative frequencies.
+    moments : int, default 5
+        A maximum-entropy fit matches the orders 0 to ``moments - 1`` on each grey axis; 2 to 12.
+    symmetric : bool, default False
+        Count each pair in both directions.
+    name : str, optional
         What tables and figures call the class.
+    mask : region or list of regions, optional
+        The pixels to use: a mask (nonzero means use), a path to one, slices, or ``(labels, number)``.
+        For a list of images, give one for all or one for each.
+    channel_axis : int, optional
+        The axis that holds colour, in an array whose dims do not say.
+
+    See Also
+    --------
+    texwidgets.twopoint.texture_classes : Several classes on one grey scale.
+    texwidgets.twopoint.separability : Whether classes overlap.
+    TextureClassifier : Sort new images into classes.
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), sections 4 and 5.
 
     Examples
     --------
@@ -63,17 +95,16 @@ class TextureClass:
         moments: int = 5,
         symmetric: bool = False,
         name: str = "",
+        mask: Any = None,
+        channel_axis: int | None = None,
     ) -> None:
         self._configure(method, moments, name)
-        pixels = as_pixel_list(images, name="images", lazy=True)
-        self._adopt(
-            estimate_images(
-                pixels, shared_settings(pixels, offsets, levels, equalize, value_range, symmetric)
-            )
-        )
+        pixels = as_pixel_list(images, mask, name="images", lazy=True, channel_axis=channel_axis)
+        settings = shared_settings(pixels, offsets, levels, equalize, value_range, symmetric)
+        self._adopt(count_members(pixels, settings))
 
     @classmethod
-    def from_counts(
+    def _from_counts(
         cls, counted: Sequence[Estimate], *, method: str = "maxent", moments: int = 5, name: str = ""
     ) -> "TextureClass":
         """Build a class from its images' relative frequencies, estimated alike."""
@@ -83,10 +114,32 @@ class TextureClass:
         return self
 
     def refit(self, *, moments: int) -> "TextureClass":
-        """Return the class with another number of moments, without counting again."""
+        """Return the class with another number of moments, without counting again.
+
+        Parameters
+        ----------
+        moments : int
+            Match the orders 0 to ``moments - 1`` on each grey axis; 2 to 12.
+
+        Returns
+        -------
+        TextureClass
+            Of the same images. This one is unchanged.
+
+        See Also
+        --------
+        texwidgets.moment_error : How many moments a fit needs.
+
+        Examples
+        --------
+        >>> from texwidgets.datasets import ensemble
+        >>> granite = TextureClass(ensemble("granite", n=4, size=64))
+        >>> granite.refit(moments=3).moments
+        3
+        """
         if check_moments(moments) == self.moments:
             return self
-        return self.from_counts(self._counted, method=self.method, moments=moments, name=self.name)
+        return self._from_counts(self._counted.counted, method=self.method, moments=moments, name=self.name)
 
     def __len__(self) -> int:
         return len(self._counted)
@@ -105,38 +158,60 @@ class TextureClass:
     @property
     def pdfs(self) -> xr.DataArray:
         """Each image's own PDF, along the extra dim `image`."""
-        pdfs = [member.label() for member in self.members]
+        pdfs = [member.label() for member in self._members]
         joined = xr.concat(pdfs, "image", coords=list(PER_OFFSET), compat="override", join="override")
         return joined.assign_coords(image=np.arange(len(self)))
 
     @property
-    def members(self) -> list[Estimate]:
-        """The same PDFs as plain arrays."""
+    def _members(self) -> Members:
         return self._fits if self.method == "maxent" else self._counted
 
     @property
     def has_spread(self) -> bool:
         """Whether the images' PDFs differ, as `sigma`, `law` and `radius` need."""
-        return any(self._counted[0].distance(other) > 1e-9 for other in self._counted[1:])
+        first = self._counted[0]
+        return any(first.distance(other) > 1e-9 for other in self._counted)
 
     def sigma(self, method: str = "moments", *, per_offset: bool = False) -> Any:
-        """Return the root-mean-square distance of the images' maximum-entropy PDFs from the mean's (G 12).
+        """Return the root-mean-square distance of the images' maximum-entropy PDFs from their mean's.
 
         Parameters
         ----------
-        method
-            "moments": ``sqrt(sum of tr(B^-T A B^-1 C))`` over the offsets (G 27), which fits no single image.
-            "direct": from each image's own fit. Both divide by n - 1. G 27 is linear in the moments, so it
-            falls short, by up to a quarter, where the images differ so much that they are hardly one texture.
-        per_offset
-            Return a DataArray over the offsets (G 26), not a float.
+        method : {"moments", "direct"}, default "moments"
+            "moments" is ``sqrt(sum of tr(B^-T A B^-1 C))`` over the offsets, with the `matrices`. It fits no
+            single image, but is linear in the moments, so it falls short by up to a quarter where the images
+            are hardly one texture. "direct" fits each image. Both divide by n - 1.
+        per_offset : bool, default False
+            Keep the offsets apart.
+
+        Returns
+        -------
+        float or xarray.DataArray
+            A DataArray over the offsets if `per_offset`.
+
+        See Also
+        --------
+        sigma_prime : The distance between two realisations.
+        radius : The distance that few realisations exceed.
+
+        References
+        ----------
+        .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+           statistics. I", J. Opt. Soc. Am. A 16 (1999), equations 12, 26 and 27.
+
+        Examples
+        --------
+        >>> from texwidgets.datasets import ensemble
+        >>> granite = TextureClass(ensemble("granite", n=4, size=64))
+        >>> round(granite.sigma() / granite.sigma("direct"))
+        1
         """
         method = check_choice("method", method, ("moments", "direct"))
         self._require_spread("sigma")
         if method == "moments":
             squares = np.sum(self._coordinates**2, axis=(0, 2))
         else:
-            squares = np.sum([self._mean_fit.squared_distances(fit.density) for fit in self._fits], axis=0)
+            squares = self._squares_about(self._mean_fit)
         offsets, variances = self.centre.offsets, squares / (len(self) - 1)
         if not per_offset:
             return math.sqrt(offsets.weights @ variances)
@@ -146,68 +221,162 @@ class TextureClass:
     def sigma_prime(self, method: str = "moments") -> float:
         """Return the root-mean-square distance between two realisations.
 
-        For "moments" (G 36) and "direct" that is sqrt(2) times `sigma` (G 35). "pairs" averages over every
-        pair of images, and so tests G 35.
+        Parameters
+        ----------
+        method : {"moments", "direct", "pairs"}, default "moments"
+            For "moments" and "direct" it is sqrt(2) times that `sigma`. "pairs" averages over every pair of
+            images, and so tests that factor.
+
+        Returns
+        -------
+        float
+            The distance.
+
+        See Also
+        --------
+        sigma : The distance from the mean.
+
+        References
+        ----------
+        .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+           statistics. I", J. Opt. Soc. Am. A 16 (1999), equations 30 to 36.
+
+        Examples
+        --------
+        >>> from texwidgets.datasets import ensemble
+        >>> granite = TextureClass(ensemble("granite", n=4, size=64))
+        >>> round(granite.sigma_prime() / granite.sigma(), 3)
+        1.414
         """
         if check_choice("method", method, ("moments", "direct", "pairs")) != "pairs":
             return math.sqrt(2) * self.sigma(method)
         self._require_spread("sigma_prime")
         middle = mean_estimate(self._fits)  # the mean square over pairs is twice the variance about it
-        return math.sqrt(2 * sum(middle.distance(fit) ** 2 for fit in self._fits) / (len(self) - 1))
+        return math.sqrt(2 * middle.offsets.weights @ self._squares_about(middle) / (len(self) - 1))
 
     def matrices(self) -> xr.Dataset:
-        """Return the matrices A (G 17), B (G 19) and C (G 23), over (m, n) and the offsets.
+        """Return the matrices that make the squared distance a quadratic form in the moments.
 
-        As in G 25, m runs through the orders (i, j) and n through (k, l). They are in powers of g, as
-        printed; B is then nearly singular from 4 moments on, so `sigma` works in orthonormal polynomials.
+        With f the products ``g1**i * g2**j`` and p the mean PDF, A is the integral of ``f f' p**2``, B that
+        of ``f f' p``, and C the covariance of the images' moments. B is nearly singular from 4 moments on, so
+        `sigma` works in orthonormal polynomials instead.
+
+        Returns
+        -------
+        xarray.Dataset
+            A, B and C over (m, n) and the offsets; m runs through the orders (i, j), and n through (k, l).
+
+        See Also
+        --------
+        sigma : The spread that they give.
+
+        References
+        ----------
+        .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+           statistics. I", J. Opt. Soc. Am. A 16 (1999), equations 17, 19, 23 and 25.
+
+        Examples
+        --------
+        >>> from texwidgets.datasets import ensemble
+        >>> granite = TextureClass(ensemble("granite", n=4, size=64))
+        >>> granite.matrices().B.sel(dx=1, dy=0).shape
+        (25, 25)
         """
         self._require_spread("C")
         return paper_matrices(self._mean_fit.label(), self._counted, self.moments)
 
-    def distance(self, other: Any, *, method: str = "exact") -> Any:
+    def distance(self, other: Any, *, method: str = "exact", channel_axis: int | None = None) -> Any:
         """Return the distance from the mean PDF to an image, a PDF or another class's mean.
 
         Parameters
         ----------
-        other
-            A list of images gives an array, and a PDF with extra dims a DataArray; else the result is a
-            float.
-        method
-            "exact" is G 3. "quadratic" is G 22, which needs only an image's moments and no fit; it holds near
-            the mean, and overstates long distances.
+        other : image, list of images, PDF or TextureClass
+            Images are estimated with this class's settings.
+        method : {"exact", "quadratic"}, default "exact"
+            "exact" is the L2 distance. "quadratic" is its expansion in the moments, which needs no fit; it
+            holds near the mean, and overstates long distances.
+        channel_axis : int, optional
+            The axis that holds colour, in an array whose dims do not say.
+
+        Returns
+        -------
+        float, numpy.ndarray or xarray.DataArray
+            An array for a list of images, and a DataArray for a PDF with extra dims.
+
+        See Also
+        --------
+        radius : How far the class's own images lie.
+        texwidgets.distance : The distance between any two textures.
+
+        References
+        ----------
+        .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+           statistics. I", J. Opt. Soc. Am. A 16 (1999), equations 3 and 22.
+
+        Examples
+        --------
+        >>> from texwidgets.datasets import ensemble
+        >>> granite = TextureClass(ensemble("granite", n=4, size=64))
+        >>> granite.distance(ensemble("lumpy", n=3, size=64)).shape
+        (3,)
         """
         exact = check_choice("method", method, ("exact", "quadratic")) == "exact"
         if isinstance(other, TextureClass):
-            require_comparable(self.centre, other.centre, "The two classes")
-            return self.centre.distance(other.centre) if exact else self._quadratic_distance(other._mean)
+            frame = comparable_frame({"This class": self.centre, "the other": other.centre})
+            if exact:
+                return self.centre.distance(other.centre.facing(frame))
+            return self._quadratic_distance(other._mean.facing(frame))
         if is_pdf(other):
             if not exact:
                 raise ValueError(
                     "method='quadratic' takes images or a class, not a PDF: give the image itself."
                 )
             return distance(self.pdf, other)
-        images = as_pixel_list(other, name="other", lazy=True)
+        images = as_pixel_list(other, name="other", lazy=True, channel_axis=channel_axis)
         if exact:
-            found = measure_images(images, self.centre, self._title, self.centre.distance)
+            found = measure_images(images, self.centre, self.centre.distance, self._title)
         else:
-            found = measure_images(images, self._mean, self._title, self._quadratic_distance)
-        return found[0] if images[0].name == "other" and len(images) == 1 else np.array(found)
+            found = measure_images(images, self._mean, self._quadratic_distance, self._title)
+        in_a_list = images[0].name != "other"  # as "other[0]"
+        return np.array(found) if in_a_list else found[0]
 
     def member_distances(self, *, leave_one_out: bool = False) -> xr.DataArray:
-        """Return each image's distance from the mean PDF, or from the mean PDF of the other images."""
+        """Return each image's distance from the mean PDF.
+
+        Parameters
+        ----------
+        leave_one_out : bool, default False
+            Measure from the mean of the other images, as a new image would be measured.
+
+        Returns
+        -------
+        xarray.DataArray
+            Over `image`.
+
+        See Also
+        --------
+        distance : The same for new images.
+
+        Examples
+        --------
+        >>> from texwidgets.datasets import ensemble
+        >>> granite = TextureClass(ensemble("granite", n=4, size=64))
+        >>> bool((granite.member_distances(leave_one_out=True) > granite.member_distances()).all())
+        True
+        """
         if leave_one_out:
             self._require_spread("leave_one_out")
             found = list(self._left_out)
         else:
-            found = [self.centre.distance(member) for member in self.members]
+            found = self._members.map(lambda _, member: self.centre.distance(member))
         return xr.DataArray(found, {"image": np.arange(len(self))}, "image", "distance")
 
     @functools.cached_property
     def law(self) -> DistanceLaw:
-        """The distribution of a fresh realisation's distance from the mean PDF (G 28, 29)."""
+        """The distribution of a fresh realisation's distance from the mean PDF."""
         self._require_spread("the law of the distance")
-        vectors = np.stack([member.vector() for member in self.members])
-        vectors -= self.centre.vector()
+        centre = self.centre.vector()
+        vectors = sketch([self._members], lambda member: member.vector() - centre)
         products = vectors @ vectors.T if len(vectors) < vectors.shape[1] else vectors.T @ vectors
         weights = np.linalg.eigvalsh(products)[::-1] / (len(self) - 1)
         return DistanceLaw(weights[weights > 1e-12 * weights[0]], len(self))
@@ -217,20 +386,43 @@ class TextureClass:
 
         Parameters
         ----------
-        method
-            "law": from `law` (G 28), which allows for the few images behind the mean and the spread.
-            "leave-one-out": from a log-normal fit to each image's distance from the mean of the others; it
-            needs three images. "uniform", "gaussian", "exponential": the paper's 1.73, 2.32 and 3.26 times
-            sigma at 0.99, scaled to other levels by the quantiles of those shapes.
+        level : float, default 0.99
+            The probability.
+        method : {"law", "leave-one-out", "uniform", "gaussian", "exponential"}, default "law"
+            "law" is a quantile of `law`, which allows for the few images behind the mean and the spread.
+            "leave-one-out" fits a log-normal law to each image's distance from the mean of the others, and
+            needs three images. The rest are the paper's 1.73, 2.32 and 3.26 times `sigma` at 0.99, scaled to
+            other levels by the quantiles of those shapes.
+
+        Returns
+        -------
+        float
+            The radius.
+
+        See Also
+        --------
+        distance : What to hold against it.
+        texwidgets.twopoint.separability : Whether two classes' spheres overlap.
+
+        References
+        ----------
+        .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+           statistics. I", J. Opt. Soc. Am. A 16 (1999), equations 28 and 29.
+
+        Examples
+        --------
+        >>> from texwidgets.datasets import ensemble
+        >>> granite = TextureClass(ensemble("granite", n=4, size=64))
+        >>> granite.sigma() < granite.radius(0.9) < granite.radius(0.99)
+        True
         """
         level, method = check_level(level), check_choice("method", method, RADIUS_METHODS)
         self._require_spread("a radius")
         if method == "law":
             return self.law.quantile(level)
         if method in PRINTED_FACTORS:
-            return printed_factor(method, level) * (
-                self.sigma() if self.method == "maxent" else self.law.sigma
-            )
+            sigma = self.sigma() if self.method == "maxent" else self.law.sigma
+            return printed_factor(method, level) * sigma
         if len(self) < 3:
             raise ValueError(
                 f"{self._title} has 2 images, but a leave-one-out radius needs 3: use method='law'."
@@ -238,18 +430,22 @@ class TextureClass:
         return predicted_quantile(np.maximum(self._left_out, 1e-12), level)
 
     def to_dataset(self) -> xr.Dataset:
-        """Return the images' relative frequencies and the settings, from which all else follows."""
-        return pack(self._counted, "image").assign_attrs(
-            method=self.method, moments=self.moments, name=self.name
-        )
+        """Return what `save` stores: the settings and each image's counts, from which all else follows."""
+        attrs = {"method": self.method, "moments": self.moments, "name": self.name}
+        return pack(self._counted.counted, "image").assign_attrs(attrs)
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> "TextureClass":
         """Rebuild a class from `to_dataset`."""
-        attrs = dataset.attrs
-        return cls.from_counts(
-            unpack(dataset), method=str(attrs["method"]), moments=int(attrs["moments"]), name=attrs["name"]
-        )
+        attrs, counted = dataset.attrs, unpack(dataset, "image")
+        return cls._from_counts(counted, method=attrs["method"], moments=attrs["moments"], name=attrs["name"])
+
+    def _facing(self, frame: Frame) -> "TextureClass":
+        """Return the class that the images would give if their axes ran as those of `frame` do."""
+        if -1 not in frame.ways(self.centre.frame):
+            return self
+        counted = [estimate.facing(frame) for estimate in self._counted.counted]
+        return self._from_counts(counted, method=self.method, moments=self.moments, name=self.name)
 
     def _configure(self, method: str, moments: int, name: str) -> None:
         self.method = check_choice("method", method, METHODS)
@@ -257,8 +453,8 @@ class TextureClass:
         self.name = str(name)
 
     def _adopt(self, counted: Sequence[Estimate]) -> None:
-        self._counted = list(counted)
-        self._mean = mean_estimate(counted)
+        self._counted, self._fits = Members(counted), Members(counted, self.moments)
+        self._mean = mean_estimate(self._counted)
         self.centre = self._mean_fit if self.method == "maxent" else self._mean
 
     @property
@@ -270,12 +466,6 @@ class TextureClass:
         return fit_estimate(self._mean, self.moments)
 
     @functools.cached_property
-    def _fits(self) -> list[Estimate]:
-        return run_parallel(
-            lambda e: fit_estimate(e, self.moments), self._counted, label="Fitting each image"
-        )
-
-    @functools.cached_property
     def _form(self) -> QuadraticForm:
         return QuadraticForm(self._mean_fit)
 
@@ -285,29 +475,36 @@ class TextureClass:
 
     @functools.cached_property
     def _left_out(self) -> list[float]:
-        count, members = len(self), self.members
+        count = len(self)
 
-        def to_the_others(i: int) -> float:
-            rest = (count * self._mean.density - self._counted[i].density) / (count - 1)
-            rest[rest < 1e-12] = 0
-            return fit_estimate(replace(self._mean, density=rest), self.centre.moments).distance(members[i])
+        def to_the_others(index: int, member: Estimate) -> float:
+            rest = (count * self._mean.density - self._counted[index].density) / (count - 1)
+            rest[rest < 1e-12] = 0  # what rounding leaves in the cells that only this image filled
+            return fit_estimate(replace(self._mean, density=rest), self.centre.moments).distance(member)
 
-        return run_parallel(to_the_others, range(count), label="Leaving each image out")
+        return self._members.map(to_the_others, "Leaving each image out")
+
+    def _squares_about(self, middle: Estimate) -> np.ndarray:
+        """Return, at each distinct offset, the sum of the fits' squared distances from `middle`."""
+        return np.sum(self._fits.map(lambda _, fit: middle.squared_distances(fit.density)), axis=0)
 
     def _quadratic_distance(self, counted: Estimate) -> float:
         squares = np.sum(self._form.coordinates(counted.density) ** 2, axis=1)
         return math.sqrt(self.centre.offsets.weights @ squares)
 
     def _require_spread(self, purpose: str) -> None:
-        if not self.has_spread:
-            single = (
+        if self.has_spread:
+            return
+        if len(self) > 1:
+            fault = f"{len(self)} images with identical PDFs"
+        else:
+            fault = (
                 "one image" if len(self.centre.offsets.dims) == 2 else "one volume (list(stack) splits it)"
             )
-            fault = single if len(self) == 1 else f"{len(self)} images with identical PDFs"
-            raise ValueError(
-                f"{self._title.replace('the', 'The', 1)} has {fault}, so it has no spread, which {purpose} "
-                "needs: give two or more different images of the texture, such as tiles of a large one."
-            )
+        raise ValueError(
+            f"{self._title.replace('the', 'The', 1)} has {fault}, so it has no spread, which {purpose} "
+            "needs: give two or more different images of the texture, such as tiles of a large one."
+        )
 
 
 def texture_classes(
@@ -320,8 +517,49 @@ def texture_classes(
     method: str = "maxent",
     moments: int = 5,
     symmetric: bool = False,
+    channel_axis: int | None = None,
 ) -> dict[str, TextureClass]:
-    """Fit a class to each named list of images, all on one grey scale. The options are `TextureClass`'s.
+    """Fit a class to each named list of images, all on one grey scale.
+
+    Parameters
+    ----------
+    samples : dict of str to list of images
+        Each class's name and its images: arrays, DataArrays or paths.
+    offsets : int or list of tuples, default 2
+        A range r, for every offset up to r along each axis (at most 64, or 16 in a volume), or a list of
+        (dx, dy) or (dx, dy, dz). dx points right and dy down.
+    levels : int, default 64
+        The number of bins on each grey axis, 2 to 1024.
+    equalize : {"gaussian", "uniform", None} or image, default "gaussian"
+        The histogram that each image is given first, so that any strictly increasing map of its grey values
+        changes nothing. None keeps the values.
+    value_range : (float, float), optional
+        What the bins span if `equalize` is None. By default (0, 256) for uint8, and the data's own range for
+        other types and for images of only 0 and 1.
+    method : {"maxent", "frequency"}, default "maxent"
+        "maxent": the mean PDF has the greatest entropy for the averaged moments. "frequency": it is the
+        mean of the relative frequencies.
+    moments : int, default 5
+        A maximum-entropy fit matches the orders 0 to ``moments - 1`` on each grey axis; 2 to 12.
+    symmetric : bool, default False
+        Count each pair in both directions.
+    channel_axis : int, optional
+        The axis that holds colour, in an array whose dims do not say.
+
+    Returns
+    -------
+    dict of str to TextureClass
+        In the order of `samples`.
+
+    See Also
+    --------
+    separability : Whether the classes overlap.
+    distance_table : How far apart they are.
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), sections 4 and 5.
 
     Examples
     --------
@@ -333,13 +571,15 @@ def texture_classes(
     if not isinstance(samples, Mapping) or not samples:
         raise ValueError("samples must name at least one class, as in {'grass': [image, ...], ...}.")
     moments_to_fit(method, moments)
-    groups = [as_pixel_list(s, name=f"samples[{name!r}]", lazy=True) for name, s in samples.items()]
-    images: list[Pixels] = [pixels for group in groups for pixels in group]
-    settings = shared_settings(images, offsets, levels, equalize, value_range, symmetric)
-    counted = iter(estimate_images(images, settings))
-    return {
-        name: TextureClass.from_counts(
-            [next(counted) for _ in group], method=method, moments=moments, name=name
-        )
-        for name, group in zip(samples, groups, strict=True)
+    groups = {
+        name: as_pixel_list(sample, name=f"samples[{name!r}]", lazy=True, channel_axis=channel_axis)
+        for name, sample in samples.items()
     }
+    images = [pixels for group in groups.values() for pixels in group]
+    settings = shared_settings(images, offsets, levels, equalize, value_range, symmetric)
+    counted = iter(count_members(images, settings))
+    classes = {}
+    for name, group in groups.items():
+        own = [next(counted) for _ in group]
+        classes[name] = TextureClass._from_counts(own, method=method, moments=moments, name=name)
+    return classes

@@ -17,6 +17,7 @@ _QUANTILES = {
     "gaussian": lambda level: max(NormalDist().inv_cdf(level), 0.0),
     "exponential": lambda level: -math.log1p(-level),
 }
+# The path of `DistanceLaw._cdf`, and its derivative.
 _ALONG = np.arange(0, 40, 0.06)
 _PATH = 1 + 1j * np.sinh(_ALONG) - 0.3 * (np.cosh(_ALONG) - 1)
 _SLOPE = 1j * np.cosh(_ALONG) - 0.3 * np.sinh(_ALONG)
@@ -26,20 +27,31 @@ _SLOPE = 1j * np.cosh(_ALONG) - 0.3 * np.sinh(_ALONG)
 class DistanceLaw:
     """The law of the distance d from a class's mean PDF to a fresh realisation.
 
-    If the moments are jointly Gaussian, G 28 makes d**2 a sum of independent chi-squared variables, each of
-    one degree of freedom, times `weights`. The offsets are strongly correlated, so the weights come from
-    their joint covariance.
+    If the moments are jointly Gaussian, d**2 is a sum of independent chi-squared variables, each of one
+    degree of freedom, times `weights`. The offsets are strongly correlated, so the weights come from their
+    joint covariance.
 
-    Attributes
+    With a mean from n images, d**2 is larger by 1 + 1/n. For the error in sigma it is divided, as in
+    Student's t, by a chi-squared variable of mean 1. Gaussian moments would give that about (n - 1) *
+    dimension degrees of freedom. Real ones have heavier tails, so it gets (n - 1) * sqrt(dimension), which is
+    exact for one weight and cautious for more.
+
+    Parameters
     ----------
-    weights
+    weights : numpy.ndarray
         The eigenvalues of that covariance in the metric of the distance. They add up to sigma**2.
-    count
-        How many images the mean and the weights were estimated from, or None to take them as known, as the
-        paper does. From n images, d**2 is larger by 1 + 1/n; and for the error in sigma it is divided, as in
-        Student's t, by a chi-squared variable of mean 1. Gaussian moments would give that about
-        (n - 1) * dimension degrees of freedom; real ones have heavier tails, so it gets (n - 1) *
-        sqrt(dimension), which is exact for one weight and cautious for more.
+    count : int, optional
+        How many images the mean and the weights were estimated from. By default they are taken as known, as
+        in the paper.
+
+    See Also
+    --------
+    texwidgets.TextureClass.law : A class's own law.
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), equations 28 and 29.
 
     Examples
     --------
@@ -56,7 +68,7 @@ class DistanceLaw:
 
     @property
     def sigma(self) -> float:
-        """The root-mean-square distance (G 12)."""
+        """The root-mean-square distance."""
         return math.sqrt(self.weights.sum())
 
     @property
@@ -65,13 +77,53 @@ class DistanceLaw:
         return float(self.weights.sum() ** 2 / np.sum(self.weights**2))
 
     def cdf(self, distance: ArrayLike) -> Any:
-        """Return the probability that a realisation lies within `distance` (G 28)."""
+        """Return the probability that a realisation lies within a distance of the mean.
+
+        Parameters
+        ----------
+        distance : float or array
+            One distance or several.
+
+        Returns
+        -------
+        float or numpy.ndarray
+            Of the same shape.
+
+        See Also
+        --------
+        quantile : Its inverse.
+
+        Examples
+        --------
+        >>> round(float(DistanceLaw(np.array([1.0])).cdf(1.96)), 3)
+        0.95
+        """
         distances = np.asarray(distance, float)
         found = [self._cdf(d) if d > 0 else 0.0 if d <= 0 else math.nan for d in distances.ravel().tolist()]
         return np.reshape(found, distances.shape)[()]
 
     def quantile(self, level: float) -> float:
-        """Return the distance within which a realisation lies with probability `level`."""
+        """Return the distance within which a realisation lies with a given probability.
+
+        Parameters
+        ----------
+        level : float
+            The probability, from 1e-9 to 1 - 1e-9.
+
+        Returns
+        -------
+        float
+            The distance.
+
+        See Also
+        --------
+        cdf : Its inverse.
+
+        Examples
+        --------
+        >>> round(DistanceLaw(np.array([4.0])).quantile(0.95), 2)
+        3.92
+        """
         level = check_level(level)
         from scipy.optimize import brentq
 

@@ -9,7 +9,8 @@ import xarray as xr
 
 from ..checks import check_integer
 from ..compute.threads import contiguous, run_parallel, split
-from .estimates import Estimate, grey_dims, offset_dims
+from .estimates import Estimate
+from .labels import grey_dims, offset_dims
 from .offsets import OFFSET_DIMS
 from .polynomials import Basis, centres, orthonormal_basis
 from .solver import solve
@@ -17,11 +18,26 @@ from .solver import solve
 MAX_MOMENTS = 12
 MAX_RESIDUAL = 1e-6
 """No fit is returned whose moments are further than this from the data's."""
+_LEAST_CELLS, _MOST_CELLS = 2**13, 2**16  # a task: worth waking a thread for, yet quick to interrupt
 _CONSTANT = orthonormal_basis(np.ones(1), 1)
 
 
 class NoDensityError(ValueError):
-    """No maximum-entropy density with the data's moments exists, or none could be found."""
+    """No maximum-entropy density with the data's moments exists, or none could be found.
+
+    See Also
+    --------
+    maxent_pdf : Raises it.
+
+    Examples
+    --------
+    >>> from texwidgets import one_point_pdf
+    >>> try:
+    ...     one_point_pdf([[0, 1]], method="maxent")
+    ... except NoDensityError:
+    ...     print("two grey values have no smooth density")
+    two grey values have no smooth density
+    """
 
 
 def check_moments(moments: Any) -> int:
@@ -30,16 +46,16 @@ def check_moments(moments: Any) -> int:
 
 
 def maxent_pdf(pdf: xr.DataArray, *, moments: int = 5) -> xr.DataArray:
-    """Return the density of greatest entropy that has the same moments as a PDF (G 6, or G 9 to 11).
+    """Return the density of greatest entropy that has the same moments as a PDF.
 
     That is ``exp(sum(beta[i, j] * g1**i * g2**j))`` for i and j below `moments`, on the PDF's own bins.
 
     Parameters
     ----------
-    pdf
+    pdf : xarray.DataArray
         A one-point or two-point PDF, whole or at some offsets, with or without extra dims.
-    moments
-        Orders 0 to ``moments - 1`` are matched on each axis.
+    moments : int, default 5
+        A maximum-entropy fit matches the orders 0 to ``moments - 1`` on each grey axis; 2 to 12.
 
     Returns
     -------
@@ -51,6 +67,16 @@ def maxent_pdf(pdf: xr.DataArray, *, moments: int = 5) -> xr.DataArray:
     ------
     NoDensityError
         If the grey values are too few for so many moments, or the search does not converge.
+
+    See Also
+    --------
+    describe_fit : The fit's moments and coefficients.
+    texwidgets.two_point_pdf : Counts and fits in one call.
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), equations 6 and 9 to 11.
 
     Examples
     --------
@@ -68,7 +94,8 @@ def maxent_pdf(pdf: xr.DataArray, *, moments: int = 5) -> xr.DataArray:
     iterations = np.zeros(len(stack), np.int64)
     if not known.size:
         raise ValueError("pdf holds only offsets that were not estimated, such as (0, 0): select another.")
-    for group in np.split(known, np.flatnonzero(np.diff(known // _offset_count(pdf))) + 1):
+    image_of_plane = known // _offset_count(pdf)  # along any extra dims
+    for group in np.split(known, np.flatnonzero(np.diff(image_of_plane)) + 1):
         density[group], residual[group], iterations[group] = _fit_once_each(stack[group], moments)
     order = (*dims, *grey_dims(pdf))
     data = density.reshape([pdf.sizes[dim] for dim in order]).transpose([order.index(d) for d in pdf.dims])
@@ -76,7 +103,7 @@ def maxent_pdf(pdf: xr.DataArray, *, moments: int = 5) -> xr.DataArray:
     if "noise" in pdf.coords:
         facts["noise"] = np.full(len(stack), np.nan)
     coords = {name: (dims, values.reshape(shape)) for name, values in facts.items()}
-    return pdf.copy(False, data).assign_coords({**coords, "method": "maxent", "moments": moments})
+    return pdf.copy(deep=False, data=data).assign_coords({**coords, "method": "maxent", "moments": moments})
 
 
 def fit_estimate(estimate: Estimate, moments: int) -> Estimate:
@@ -101,7 +128,8 @@ def fit_planes(observed: np.ndarray, moments: int) -> tuple[np.ndarray, np.ndarr
         part = slice(*span)
         solve(observed[part], targets[part], starts[part], u, v, density[part], iterations[part])
 
-    parts = split(len(observed), least=2**13 // observed[0].size, most=max(1, 2**16 // observed[0].size))
+    cells = observed[0].size
+    parts = split(len(observed), least=_LEAST_CELLS // cells, most=max(1, _MOST_CELLS // cells))
     run_parallel(fit, parts, label="Fitting maximum entropy")
     residual = np.abs(raw_moments(density, moments) - raw_moments(observed, moments)).max(axis=(1, 2))
     if not residual.max() < MAX_RESIDUAL:
@@ -136,7 +164,8 @@ def raw_moments(density: np.ndarray, moments: int) -> np.ndarray:
 def stack_planes(pdf: xr.DataArray) -> tuple[np.ndarray, tuple[Any, ...], tuple[int, ...]]:
     """Return a PDF as (plane, g1, g2) or (plane, 1, g), and the dims and shape that planes run through."""
     grey = grey_dims(pdf)
-    dims = tuple(sorted((dim for dim in pdf.dims if dim not in grey), key=lambda dim: dim in OFFSET_DIMS))
+    extra = [dim for dim in pdf.dims if dim not in (*grey, *OFFSET_DIMS)]
+    dims = (*extra, *(dim for dim in pdf.dims if dim in OFFSET_DIMS))
     values = contiguous(pdf.variable.transpose(*dims, *grey).values, float)
     levels = values.shape[-1]
     return values.reshape(-1, levels ** (len(grey) - 1), levels), dims, values.shape[: len(dims)]

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,13 @@ import xarray as xr
 
 from ..checks import check_choice
 from ..images.pixels import Pixels
+from ..stored import stored_array
 from .classes import TextureClass
-from .comparison import estimate_images, measure_images, shared_settings
+from .comparison import measure_images, shared_settings
 from .estimates import Estimate
 from .laws import DistanceLaw
 from .maxent import check_moments
+from .members import count_members
 from .offsets import Offsets
 from .packing import pack, unpack
 
@@ -43,13 +45,12 @@ class GoonModel:
     ) -> "GoonModel":
         """Fit a class to each group of images. The rule "likelihood" needs a spread in every group."""
         rule, moments = check_choice("rule", rule, RULES), check_moments(moments)
-        settings = shared_settings(
-            [pixels for group in groups for pixels in group], offsets, levels, equalize
-        )
+        images = [pixels for group in groups for pixels in group]
+        settings = shared_settings(images, offsets, levels, equalize)
         centres, laws = [], []
         for group in groups:
-            fitted = TextureClass.from_counts(estimate_images(group, settings), moments=moments)
-            centres.append(replace(fitted.centre, spacing=settings.spacing))
+            fitted = TextureClass._from_counts(count_members(group, settings), moments=moments)
+            centres.append(fitted.centre)
             laws.append(fitted.law if fitted.has_spread else None)
         model = cls(centres, laws, rule)
         if rule == "likelihood":
@@ -58,12 +59,11 @@ class GoonModel:
 
     def distances(self, images: Sequence[Pixels]) -> np.ndarray:
         """Return G 3 from each image to each class's mean PDF, as (image, class)."""
-        found = measure_images(
-            images,
-            self.centres[0],
-            "the training set",
-            lambda estimate: [centre.distance(estimate) for centre in self.centres],
-        )
+
+        def to_each(estimate: Estimate) -> list[float]:
+            return [centre.distance(estimate) for centre in self.centres]
+
+        found = measure_images(images, self.centres[0], to_each, "the training set")
         return np.reshape(found, (len(images), len(self.centres)))
 
     def radii(self, level: float) -> np.ndarray:
@@ -80,26 +80,23 @@ class GoonModel:
         laws = [law for law in self.laws if law is not None]
         if not laws:
             apart = [a.distance(b) for a, b in itertools.pairwise(self.centres)]
-            laws = [DistanceLaw(np.array([max(np.median(apart or [1]) / 4, 1e-6) ** 2]), 2)]
+            sigma = max(np.median(apart or [1]) / 4, 1e-6)
+            laws = [DistanceLaw(np.array([sigma**2]), count=2)]
         dimension = np.mean([law.dimension for law in laws])
         counts = np.array([law.count for law in laws], float)
-        variances, freedom = (
-            np.array([law.sigma**2 for law in laws]) * (1 + 1 / counts),
-            dimension * (counts - 1),
-        )
+        variances = np.array([law.sigma**2 for law in laws]) * (1 + 1 / counts)
+        freedom = dimension * (counts - 1)
         if self.rule == "nearest":
             variances, freedom = np.median(variances, keepdims=True), freedom.mean(keepdims=True)
         widths = variances * freedom / dimension
         constants = [math.lgamma((f + dimension) / 2) - math.lgamma(f / 2) for f in freedom]
-        return (
-            constants
-            - dimension / 2 * np.log(widths)
-            - (freedom + dimension) / 2 * np.log1p(distances**2 / widths)
-        )
+        peaks = constants - dimension / 2 * np.log(widths)
+        return peaks - (freedom + dimension) / 2 * np.log1p(distances**2 / widths)
 
     def to_dataset(self) -> xr.Dataset:
         """Return the means, the laws (their weights padded with zeros) and the settings."""
-        weights = np.zeros((len(self.laws), max(1 if law is None else law.weights.size for law in self.laws)))
+        longest = max(1 if law is None else law.weights.size for law in self.laws)
+        weights = np.zeros((len(self.laws), longest))
         counts = np.zeros(len(self.laws), np.int64)
         for i, law in enumerate(self.laws):
             if law is not None:
@@ -110,9 +107,15 @@ class GoonModel:
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> "GoonModel":
         """Rebuild a model from `to_dataset`."""
-        rows = zip(dataset["law_weights"].values, dataset["law_count"].values.tolist(), strict=True)
-        laws = [DistanceLaw(weights[weights > 0], count) if count else None for weights, count in rows]
-        return cls(unpack(dataset), laws, check_choice("rule", dataset.attrs["rule"], RULES))
+        centres = unpack(dataset, "texture")
+        weights = stored_array(dataset, "law_weights", {"texture": len(centres), "component": None}, float)
+        counts = stored_array(dataset, "law_count", {"texture": len(centres)}, np.int64)
+        laws: list[DistanceLaw | None] = []
+        for row, count in zip(weights, counts.tolist(), strict=True):
+            if count and (count < 2 or not (row > 0).any()):
+                raise ValueError("'law_weights' and 'law_count' describe no spread")
+            laws.append(DistanceLaw(row[row > 0], count) if count else None)
+        return cls(centres, laws, check_choice("rule", dataset.attrs["rule"], RULES))
 
     def _known_laws(self, purpose: str) -> list[DistanceLaw]:
         if None in self.laws:

@@ -2,10 +2,11 @@
 
 import functools
 import itertools
+import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -63,30 +64,60 @@ class OffsetSet:
         return grid
 
 
-def check_offsets(offsets: Offsets, ndim: int, levels: int) -> OffsetSet:
-    """Return the offsets for an image of `ndim` axes, if their PDF fits in memory."""
-    if isinstance(offsets, numbers.Integral) and not isinstance(offsets, bool):
-        if not 1 <= int(offsets) <= MAX_RANGE[ndim]:
-            remedy = (
-                f"give a range from 1 to {MAX_RANGE[ndim]}, or list the longer ones: [(100, 0), (0, 100)]"
-            )
-            raise refuse("offsets", offsets, remedy)
-        size = (2 * int(offsets) + 1) ** ndim
-    else:
+def is_range(offsets: Any) -> bool:
+    """Tell a range, which stands for a whole square or cube of offsets, from a list."""
+    return isinstance(offsets, numbers.Integral) and not isinstance(offsets, bool)
+
+
+def check_offsets(offsets: Any, ndim: int, levels: int, longest: Sequence[int] | None = None) -> OffsetSet:
+    """Return the offsets for an image of `ndim` axes, if their PDF fits in memory.
+
+    A range goes no further than `longest` along x, y and z.
+    """
+    if not is_range(offsets):
         rows = _as_rows(offsets, ndim)
-        size = np.prod([len(set(column)) for column in zip(*rows, strict=True)], dtype=object)
+        _check_size([len(set(column)) for column in zip(*rows, strict=True)], levels)
+        return offset_set(rows)
+    if not 1 <= offsets <= MAX_RANGE[ndim]:
+        remedy = f"give a range from 1 to {MAX_RANGE[ndim]}, or list the longer ones: [(100, 0), (0, 100)]"
+        raise refuse("offsets", offsets, remedy)
+    reaches = tuple(min(int(offsets), most) for most in longest or [int(offsets)] * ndim)
+    _check_size([2 * reach + 1 for reach in reaches], levels)
+    return _box(reaches)
+
+
+def mirror_rows(rows: np.ndarray, ways: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Mirror each of `rows` along those of (z, y, x) whose way is -1, and find it among them again.
+
+    Returns its index, and whether that is the index of its opposite, whose PDF is the transpose.
+    """
+    index = {tuple(row): i for i, row in enumerate(rows.tolist())}
+    source, opposite = np.empty(len(rows), int), np.empty(len(rows), bool)
+    for i, row in enumerate(rows * ways[::-1][: rows.shape[1]]):
+        opposite[i] = tuple(row) not in index
+        source[i] = index.get(tuple(-row if opposite[i] else row), -1)
+        if source[i] < 0:
+            raise ValueError(
+                f"The images' coordinates run opposite ways, so the offset {tuple(rows[i].tolist())} in one "
+                f"is {tuple(row.tolist())} in the other, which was not estimated: give the images "
+                "themselves, or estimate both at a whole range of offsets."
+            )
+    return source, opposite
+
+
+def _check_size(lengths: Sequence[int], levels: int) -> None:
+    size = math.prod(lengths)
     if size * levels**2 > MAX_CELLS:
         raise ValueError(
             f"offsets span {size:,} PDFs of {levels} x {levels} levels, {size * levels**2:,} values; "
             f"the limit is {MAX_CELLS:,} (1 GB). Give fewer levels or offsets."
         )
-    return _square(int(offsets), ndim) if isinstance(offsets, numbers.Integral) else offset_set(rows)
 
 
 @functools.lru_cache(maxsize=16)
 def offset_set(rows: tuple[Offset, ...]) -> OffsetSet:
     """Index offsets that are known to be sound."""
-    forward = [max(row, tuple(-d for d in row), key=lambda r: r[::-1]) for row in rows]
+    forward = [_forward(row) for row in rows]
     index = {row: i for i, row in enumerate(sorted(set(forward)))}
     wanted = np.array(rows, np.int64)
     axes, places = zip(*(np.unique(column, return_inverse=True) for column in wanted.T), strict=True)
@@ -101,8 +132,15 @@ def offset_set(rows: tuple[Offset, ...]) -> OffsetSet:
 
 
 @functools.lru_cache(maxsize=16)
-def _square(reach: int, ndim: int) -> OffsetSet:
-    return offset_set(tuple(r for r in itertools.product(range(-reach, reach + 1), repeat=ndim) if any(r)))
+def _box(reaches: tuple[int, ...]) -> OffsetSet:
+    rows = itertools.product(*(range(-reach, reach + 1) for reach in reaches))
+    return offset_set(tuple(row for row in rows if any(row)))
+
+
+def _forward(row: Offset) -> Offset:
+    """Return, of an offset and its opposite, the one whose last nonzero step is positive."""
+    last = next(step for step in reversed(row) if step)
+    return row if last > 0 else tuple(-step for step in row)
 
 
 def _as_rows(offsets: Offsets, ndim: int) -> tuple[Offset, ...]:
@@ -122,4 +160,5 @@ def _as_rows(offsets: Offsets, ndim: int) -> tuple[Offset, ...]:
         )
     if max(-int(rows.min()), int(rows.max())) >= 2**62:
         raise refuse("offsets", offsets, "give offsets shorter than the image")
-    return tuple(sorted({(*row, 0)[:ndim] for row in rows.tolist()}))
+    with_dz = {(*row, 0)[:ndim] for row in rows.tolist()}  # in a volume, (dx, dy) stays within a slice
+    return tuple(sorted(with_dz))

@@ -5,6 +5,7 @@ import xarray as xr
 
 from .estimates import Estimate
 from .maxent import bases, powers, raw_moments, stack_planes
+from .members import Members
 from .polynomials import make_basis, second_moments
 
 
@@ -16,9 +17,10 @@ class QuadraticForm:
     """
 
     def __init__(self, centre: Estimate) -> None:
-        self._u, _ = u, v = bases(centre.density, centre.moments)
-        a = np.stack([second_moments(plane**2, u, v) for plane in centre.density])
-        b = np.stack([second_moments(plane, u, v) for plane in centre.density])
+        basis, _ = bases(centre.density, centre.moments)
+        self._basis = basis
+        a = np.stack([second_moments(plane**2, basis, basis) for plane in centre.density])
+        b = np.stack([second_moments(plane, basis, basis) for plane in centre.density])
         values, vectors = np.linalg.eigh(a)
         root = vectors * np.sqrt(np.maximum(values, 0))[:, None, :]
         self._whitening = np.linalg.pinv(b, 1e-13, hermitian=True) @ root
@@ -29,10 +31,11 @@ class QuadraticForm:
         return np.einsum("km,kmn->kn", self._moments(density) - self._origin, self._whitening)
 
     def _moments(self, density: np.ndarray) -> np.ndarray:
-        return (self._u.rows @ density @ self._u.columns).reshape(len(density), -1) / density[0].size
+        sums = self._basis.rows @ density @ self._basis.columns
+        return sums.reshape(len(density), -1) / density[0].size
 
 
-def paper_matrices(pdf: xr.DataArray, members: list[Estimate], moments: int) -> xr.Dataset:
+def paper_matrices(pdf: xr.DataArray, members: Members, moments: int) -> xr.Dataset:
     """Return A (G 17), B (G 19) and C (G 23) in powers of g, indexed as in G 25."""
     stack, dims, shape = stack_planes(pdf)
     offsets, size = members[0].offsets, moments**2
@@ -42,7 +45,8 @@ def paper_matrices(pdf: xr.DataArray, members: list[Estimate], moments: int) -> 
     changes = (found - found.mean(axis=0)).reshape(len(members), -1, size)
     a, b, c = np.full((3, len(stack), size, size), np.nan)
     for place in offsets.places:
-        a[place], b[place] = (second_moments(stack[place] ** power, basis, basis) for power in (2, 1))
+        a[place] = second_moments(stack[place] ** 2, basis, basis)
+        b[place] = second_moments(stack[place], basis, basis)
     c[offsets.places] = np.einsum("ikm,ikn->kmn", changes, changes) / (len(members) - 1)
     first, second = np.divmod(np.arange(size), moments)
     orders = {"i": ("m", first), "j": ("m", second), "k": ("n", first), "l": ("n", second)}

@@ -119,9 +119,8 @@ def choose_scale(images: Sequence[Pixels], levels: int, equalize: Any, value_ran
     linear = _linear_scale([target], levels, None)
     counts = code_image(target, linear).tally(target)
     cdf = np.concatenate([[0], np.cumsum(counts) / counts.sum()])
-    return Binning(
-        levels, f"reference {zlib.crc32(cdf.astype('<f8').tobytes()):08x}", cdf=tuple(cdf.tolist())
-    )
+    checksum = zlib.crc32(cdf.astype("<f8").tobytes())
+    return Binning(levels, f"reference {checksum:08x}", cdf=tuple(cdf.tolist()))
 
 
 @functools.lru_cache(maxsize=32)
@@ -139,8 +138,9 @@ def code_image(pixels: Pixels, scale: Binning) -> Coding:
     cdf = np.array(scale.cdf)
     limits, below = rank_cuts(pixels, cdf[1:-1])
     edges = cdf * below[-1]
-    cuts = np.union1d(below, edges)
-    codes, bins = (np.searchsorted(e, cuts[:-1], side="right") - 1 for e in (below, edges))
+    cuts = np.union1d(below, edges)  # between two cuts, pixels have one code and one bin
+    codes = np.searchsorted(below, cuts[:-1], side="right") - 1
+    bins = np.searchsorted(edges, cuts[:-1], side="right") - 1
     return Coding(limits, codes, bins, np.diff(cuts) / np.diff(below)[codes])
 
 
@@ -156,7 +156,7 @@ def require_spread(pixels: Pixels, scale: Binning, span: tuple[float, float]) ->
 
 
 def _linear_scale(images: Sequence[Pixels], levels: int, value_range: Any) -> Binning:
-    given = None if value_range is None else _check_range(value_range)
+    given = None if value_range is None else check_range(value_range)
     spans = [grey_range(pixels) for pixels in images]
     low, high = min(span[0] for span in spans), max(span[1] for span in spans)
     if given is None and high > 1 and all(pixels.values.dtype == np.uint8 for pixels in images):
@@ -170,7 +170,8 @@ def _linear_scale(images: Sequence[Pixels], levels: int, value_range: Any) -> Bi
     return scale
 
 
-def _check_range(value_range: Any) -> tuple[float, float]:
+def check_range(value_range: Any) -> tuple[float, float]:
+    """Return the (low, high) that bins are to span."""
     remedy = "give two finite numbers (low, high) with low below high"
     try:
         low, high = map(float, np.asarray(value_range))
