@@ -93,7 +93,7 @@ def map_cases():
     def write(path, count=1, side=2048, **options):
         bands = np.stack([grey(side).astype("u2") * (30 + i) for i in range(count)])
         bands[:, :100] = 0
-        with rasterio.open(path, "w", "GTiff", side, side, count, dtype="u2", **PLACE, **options) as raster:
+        with rasterio.open(path, "w", "GTiff", side, side, count, dtype="uint16", **PLACE, **options) as raster:
             raster.write(bands)
 
     def rioxarray(path, masked=False):

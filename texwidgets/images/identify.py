@@ -1,5 +1,6 @@
 """Tell a file's format from how it starts."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -92,10 +93,15 @@ def why_unknown(path: Path) -> str:
 
 def has_sidecar(path: Path) -> bool:
     """Tell whether a file beside this one tells GDAL where it lies, or which of its pixels are valid."""
-    suffix = path.suffix
+    name = os.fspath(path)
+    stem, suffix = os.path.splitext(name)
     worlds = [f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld"] if suffix else []
-    names = [path.stem + case(world) for world in worlds for case in (str.lower, str.upper)]
-    return any(path.with_name(name).exists() for name in (f"{path.name}.aux.xml", f"{path.name}.msk", *names))
+    names = [stem + case(world) for world in worlds for case in (str.lower, str.upper)]
+    if any(os.access(each, os.F_OK) for each in (f"{name}.msk", *names)):
+        return True
+    # A GIS leaves this file beside any picture that it has shown, with only a histogram in it.
+    notes = Path(f"{name}.aux.xml").read_bytes() if os.path.isfile(f"{name}.aux.xml") else b""
+    return re.search(rb"<GeoTransform|<SRS|<NoDataValue|NODATA_VALUES", notes) is not None
 
 
 def _unzips_to_nifti(start: bytes, name: str) -> bool:
