@@ -62,7 +62,7 @@ def pair_frequency(
     method, bins = check_choice("method", method, METHODS), _Levels(vectors, levels)
     if method == "histogram":
         cells = bins.index(vectors[:, 0]) * bins.count + bins.index(vectors[:, column])
-        frequency = np.bincount(cells, minlength=bins.count**2).reshape(bins.count, -1)
+        frequency = np.bincount(cells, minlength=bins.count**2).reshape(bins.count, -1).astype(float)
     else:
         from scipy.sparse import csr_array
 

@@ -41,7 +41,7 @@ def place(dataset: xr.Dataset) -> tuple[xr.Dataset, dict[Hashable, dict[str, Any
     if mapping == _OWN_MAPPING:
         attrs[mapping]["crs_wkt"] = system.to_wkt()
     if orientation_of(dataset.coords) is None:  # else the coordinates run along the grid, not east and north
-        attrs |= _axes(*plane, system)
+        attrs |= _axes(rows[0], columns[0], system)
     for name, array in maps.items():
         if array.dims[-2:] != plane:
             turned = dataset[name].transpose(..., *plane)

@@ -28,6 +28,15 @@ T = TypeVar("T")
 class Quantized:
     """An image sorted into grey levels, ready to have any offsets counted. `quantize` makes one.
 
+    Parameters
+    ----------
+    images : list of Pixels
+        Checked images, whose axes run one way.
+    scale : Binning
+        Their common grey scale.
+    frame : Frame
+        Their common pixel size and directions.
+
     See Also
     --------
     quantize : Make one.
