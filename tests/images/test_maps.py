@@ -1,5 +1,6 @@
 """Files that lie on a map."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +83,32 @@ def test_a_crs_keeps_its_true_unit(crs, unit, geotiff):
     image = tw.read_image(geotiff("a.tif", GREY, crs, (0.5, 0, 10, 0, -0.5, 50)))
     assert as_pixels(image).spacing() == ((0.5, 0.5), unit)
     assert tw.equalize(image).rio.crs == rasterio.CRS.from_user_input(crs)
+
+
+def test_an_array_that_rioxarray_opened_has_the_unit_of_its_crs(geotiff):
+    import rioxarray
+
+    with (
+        warnings.catch_warnings(action="ignore"),
+        rioxarray.open_rasterio(geotiff("a.tif", GREY, "EPSG:2264")) as image,
+    ):
+        assert as_pixels(image).spacing() == ((20, 10), "US survey ft")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"compress": "deflate"}, *({"driver": name} for name in ("JP2OpenJPEG", "PNG", "JPEG"))]
+)
+def test_a_cut_map_is_not_filled_with_zeros(geotiff, options):
+    path = Path(geotiff("a.tif", RNG.integers(255, size=(300, 300), dtype="u1"), **options))
+    path.write_bytes(path.read_bytes()[:-2000])
+    with pytest.raises(ValueError, match=r"a\.tif.*damaged"):
+        tw.read_image(path)
+
+
+def test_a_histogram_left_beside_a_micrograph_changes_nothing():
+    tifffile.imwrite("a.tif", GREY, resolution=(4e4, 4e4), resolutionunit="centimeter")
+    Path("a.tif.aux.xml").write_text('<PAMDataset><PAMRasterBand band="1"/></PAMDataset>')
+    assert as_pixels("a.tif").spacing() == ((0.25, 0.25), "µm")
 
 
 def test_bands_have_gdals_names(geotiff):

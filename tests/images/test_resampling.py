@@ -48,6 +48,8 @@ def test_invalid_pixels_stay_invalid_and_enter_no_other():
 def test_labels_are_not_mixed():
     labels = placed(lambda y, x: RNG.choice([0, 3, 9], (96, 96))).astype("u1")
     np.testing.assert_array_equal(tw.resample(labels, 1.5, labels=True), labels[1::3, 1::3])
+    signed = (labels.astype("i1") - 3).assign_attrs(nodata=-3)
+    xr.testing.assert_identical(tw.resample(signed, 1.5, labels=True), signed[1::3, 1::3])
     assert tw.resample(labels > 0, 0.7).dtype == bool
 
 

@@ -1,5 +1,6 @@
 """The geometry of medical files, against ITK's."""
 
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +89,17 @@ def test_nifti_keeps_nan_and_time_and_rescaled_labels():
     np.testing.assert_array_equal(as_labels("labels.nii", as_pixels(image[0])), VOLUME % 4)
 
 
+def test_a_nifti_file_zipped_in_pieces_is_read_and_a_spoilt_one_is_not():
+    content = nibabel.Nifti1Image(VOLUME.T, np.eye(4)).to_bytes()
+    Path("a.nii.gz").write_bytes(gzip.compress(content[:500]) + gzip.compress(content[500:]))
+    np.testing.assert_array_equal(tw.read_image("a.nii.gz"), VOLUME)
+    spoilt = bytearray(gzip.compress(content, 0))
+    spoilt[-20] ^= 1
+    Path("a.nii.gz").write_bytes(spoilt)
+    with pytest.raises(ValueError, match="damaged"):
+        tw.read_image("a.nii.gz")
+
+
 def test_a_series_is_ordered_and_spaced_by_position():
     paths = write_series()
     Path("ct/notes.txt").write_text("no image")
@@ -132,9 +144,10 @@ def test_two_series_are_never_mixed():
     assert len(as_pixel_list(paths)) == 7
 
 
-def test_a_damaged_slice_is_named():
+@pytest.mark.parametrize("lost", [20, 300])
+def test_a_damaged_slice_is_named(lost):
     path = Path(write_series()[2])
-    path.write_bytes(path.read_bytes()[:-20])
+    path.write_bytes(path.read_bytes()[:-lost])
     with pytest.raises(ValueError, match=rf"{path.name}.*damaged"):
         tw.read_image("ct")
 

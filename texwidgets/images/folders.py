@@ -11,7 +11,7 @@ import xarray as xr
 
 from ..compute.threads import run_parallel
 from .files import local_path, read_image
-from .identify import HEADER, OTHER_IMAGES, SUFFIXES, find_format
+from .identify import CONTAINERS, HEADER, OTHER_IMAGES, SUFFIXES, find_format
 
 _CLUTTER = (
     *("thumbs.db", "dicomdir", ".ovr", ".msk", ".aux", ".pyc", ".lnk"),
@@ -115,11 +115,13 @@ def _is_image(path: Path) -> bool | None:
     if find_format(path):
         return True
     stem = Path(path.name.removesuffix(".gz")).stem
-    if not name.endswith(_HEADERS) and any(path.with_name(stem + suffix).exists() for suffix in _HEADERS):
-        has_own_header = any(path.with_name(stem + suffix).exists() for suffix in _HEADERS[:2])
-        return not (has_own_header or find_format(path.with_name(f"{stem}.hdr")))
+    if any(
+        header.is_file() and find_format(header)
+        for header in map(path.with_name, (stem + s for s in _HEADERS))
+    ):
+        return False  # that header's pixels
     if path.suffix.lower() in OTHER_IMAGES:
-        return True
+        return None if name.endswith(CONTAINERS) else True
     with path.open("rb") as file:
         start = file.read(HEADER)
     is_text = start.startswith((b"\xff\xfe", b"\xfe\xff")) or not any(byte < 9 for byte in start)

@@ -5,6 +5,7 @@ scalar coordinate, as rioxarray keeps it. Where the axes are not the world's own
 scalar coordinate ``orientation`` holds a matrix, and a pixel lies at ``matrix @ (x, y, z)``.
 """
 
+import functools
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -77,6 +78,11 @@ class Geometry:
         """Take the geometry of an array whose axes in space are `dims`."""
         coords = {key: c for key, c in source.coords.variables.items() if set(c.dims) <= set(dims)}
         axes = tuple(Axis.of(coords.get(dim)) for dim in dims)
+        if crs := crs_of(coords, source.attrs):  # rioxarray gives coordinates no units
+            in_plane = (
+                axis._replace(unit=axis.unit or _unit_of(crs)) if axis.step else axis for axis in axes[-2:]
+            )
+            axes = (*axes[:-2], *in_plane)
         whole = [dim in coords and coords[dim].dtype.kind != "f" for dim in dims]
         indices = [w and axis.step == 1 and not axis.unit for w, axis in zip(whole, axes, strict=True)]
         if all(index or axis.step is None for index, axis in zip(indices, axes, strict=True)):
@@ -169,3 +175,13 @@ def crs_of(coords: Mapping[Hashable, Any], attrs: Mapping[Any, Any]) -> str:
         if wkt := coordinate.attrs.get("crs_wkt") or coordinate.attrs.get("spatial_ref"):
             return str(wkt)
     return str(attrs.get("crs", ""))
+
+
+@functools.lru_cache(maxsize=32)
+def _unit_of(crs: str) -> str:
+    import pyproj
+
+    try:
+        return standard_unit(pyproj.CRS.from_user_input(crs).axis_info[0].unit_name)
+    except (pyproj.exceptions.CRSError, IndexError):
+        return ""

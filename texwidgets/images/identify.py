@@ -43,14 +43,26 @@ SUFFIXES = tuple(suffix for kind in FORMATS.values() for suffix in kind.suffixes
 """The usual suffixes of the files that `read_image` opens."""
 
 _BIO_FORMATS = "export it as OME-TIFF, with Fiji or the microscope's software"
+_CAMERA_RAW = (
+    ".cr2",
+    ".cr3",
+    ".nef",
+    ".arw",
+    ".dng",
+    ".orf",
+    ".raf",
+    ".rw2",
+)  # as TIFF, most show a thumbnail
+CONTAINERS = (".nc", ".h5", ".hdf", ".hdf5", ".npz", ".mat", ".raw")
+"""Suffixes of files that may hold an image, or anything else."""
 _OTHER_KINDS = {
     (".czi", ".nd2", ".lif", ".oib", ".oir", ".vsi", ".ims", ".dm3", ".dm4", ".mrc", ".zvi"): _BIO_FORMATS,
     (".heic", ".heif", ".avif", ".jxl", ".exr", ".psd", ".tga", ".ico", ".pcx"): "save it as TIFF or PNG",
     (".mnc", ".mgz", ".mgh", ".par", ".rec", ".brik", ".gipl", ".vtk"): "convert it to NIfTI",
     (".vrt",): "it refers to other files, which are not followed; make a GeoTIFF of it with gdal_translate",
     (".img", ".ecw", ".sid", ".bil", ".bsq"): "give an Analyze file's .hdr, or else convert it to GeoTIFF",
-    (".nc", ".h5", ".hdf", ".hdf5"): "open it with tw.load or xarray, and give one variable",
-    (".npz", ".mat", ".raw"): "load its array yourself, and give that",
+    _CAMERA_RAW: "develop it, and save it as TIFF",
+    CONTAINERS: "load its array (with tw.load, xarray or numpy), and give that",
 }
 OTHER_IMAGES = {suffix: remedy for suffixes, remedy in _OTHER_KINDS.items() for suffix in suffixes}
 """Suffixes of images that are not read, and what to do with each."""
@@ -60,10 +72,10 @@ def find_format(path: Path) -> str | None:
     """Return the name of a file's format, if it is one that is read."""
     with path.open("rb") as file:
         start = file.read(HEADER)
-    for name, kind in FORMATS.items():
-        if re.match(kind.start, start, re.DOTALL):
-            return name
     lowered = path.name.lower()
+    for name, kind in FORMATS.items():
+        if re.match(kind.start, start, re.DOTALL) and not lowered.endswith(_CAMERA_RAW):
+            return name
     if start[:2] == b"\x1f\x8b" and _unzips_to_nifti(start, lowered):
         return "NIfTI"
     is_bare_dicom = re.match(rb"[\x02\x08]\0.\0|\0\x08\0.[A-Z]{2}", start, re.DOTALL)  # its first element

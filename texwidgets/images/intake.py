@@ -183,7 +183,7 @@ def _check_kind(pixels: Pixels, bands: bool, series: bool) -> None:
         picking = "" if dim is None else f", as in {name}.isel({dim}={[0, 1, 2] if bands else 0})"
         wanted = f"up to {MAX_BANDS} of them" if bands else "one, or three to be red, green and blue"
         raise ValueError(f"{name} has {count} {where}: pick {wanted}{picking}.")
-    if pixels.is_series and not series:
+    if pixels.is_series and pixels.shape[0] > 1 and not series:
         dim = pixels.dims[0]
         raise ValueError(
             f"{name} has {pixels.shape[0]} pictures along {dim!r}, which is not depth: pick one, as in "

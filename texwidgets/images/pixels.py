@@ -42,7 +42,6 @@ class Pixels:
     banded: bool = False
     name: str = "image"
     source: xr.DataArray | None = None
-    source_dims: tuple[Hashable, ...] = ()
     geometry: Geometry | None = None
     band_names: tuple[str, ...] = ()
 

@@ -71,8 +71,7 @@ def as_samples(
     found = Samples([], [])
     for label, item in [(name, sample)] if single else list_items(sample, name):
         if not (is_slices(item) or is_one_label(item)):
-            is_boolean = getattr(item, "dtype", None) == np.dtype(bool)
-            axis = None if is_boolean else channel_axis
+            axis = None if getattr(item, "shape", None) == pixels.shape else channel_axis
             image = as_pixels(item, name=label, bands=bands, series=True, channel_axis=axis)
             if not _is_mask(item, image, pixels, in_list=label != name):
                 found.images.extend(separate_planes(image))

@@ -12,10 +12,9 @@ from ..checks import check_positive, refuse
 from .frame import SAME_SIZE, Frame
 from .geometry import Axis
 from .intake import Image, as_pixels
-from .masks import as_labels
 from .pixels import Pixels
 from .units import conversion
-from .unpack import WHOLE_TYPE, is_path
+from .unpack import WHOLE_TYPE, is_path, nodata_values
 
 MAX_VALUES = 2**31
 """The most values in a result: 8 GB of floats. More is likely a slip in the unit."""
@@ -80,8 +79,13 @@ def resample(
     is_boolean = getattr(image, "dtype", None) == np.dtype(bool)
     if labels or is_boolean:
         nearest = [np.rint(c).astype(int).clip(0, n - 1) for c, n in zip(centres, pixels.shape, strict=True)]
-        values = as_labels(pixels, pixels, name="image")[np.ix_(*nearest)]
-        return _relabel(values.astype(bool) if is_boolean else values, pixels, centres)
+        markers = nodata_values(pixels.source, "image")
+        picked = pixels[np.ix_(*nearest)]
+        values = picked.values.astype(bool) if is_boolean else picked.values
+        if picked.valid is not None and not markers - {0}:  # a marker that is stored stays, and else 0 is one
+            values[~picked.valid] = 0
+        result = _relabel(values, pixels, centres)
+        return result.assign_attrs(nodata=min(markers)) if markers else result
     values = _interpolate(pixels, centres, factors)
     result = _relabel(values, pixels, centres)
     if values.dtype != pixels.values.dtype:

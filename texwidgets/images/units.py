@@ -26,6 +26,7 @@ _OTHER_NAMES = {
     "inches": "in",
     "pixel": "",
     "px": "",
+    "unknown": "",
 }
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from ..geometry import Axis, Geometry
 from ..unpack import WITH_ALPHA
 
 MAX_VALUES = 2**32
@@ -55,6 +56,10 @@ class Layers(NamedTuple):
     dims: tuple[Hashable, ...]
     is_colour: bool
     notes: dict[str, Any]
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return Geometry.of(self.source, self.dims).axes
 
 
 @contextmanager

@@ -4,7 +4,6 @@ ITK's reader is not used, since it gives no stored values, knows no padding, and
 an enhanced file nor rescales each by its own numbers.
 """
 
-import contextlib
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,6 +31,8 @@ def load(path: Path, *, pixels: bool = True) -> Any:
         implicit, little = dataset.original_encoding
         explicit = pydicom.uid.ExplicitVRLittleEndian if little else pydicom.uid.ExplicitVRBigEndian
         dataset.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian if implicit else explicit
+    if not is_image(dataset) and "Image" in _kind(dataset):
+        raise EOFError("it ends before its pixels")
     if pixels and is_image(dataset):
         shape = (_frame_count(dataset), dataset.Rows, dataset.Columns)
         check_size((*shape, dataset.get("SamplesPerPixel", 1)))
@@ -54,10 +55,7 @@ def join(datasets: Sequence[Any]) -> Stored:
     """Return the frames of one file, or of the files of one series, in order of position."""
     first = datasets[0]
     if not is_image(first):
-        name = getattr(first.get("SOPClassUID"), "name", "")
-        kind = name.removesuffix(" Storage") if name[:1].isalpha() else "another kind"
-        if "Image" in kind:
-            raise EOFError("it ends before its pixels")
+        kind = _kind(first)
         remedy = (
             "export its contours as a mask, with 3D Slicer say" if "Structure" in kind else "give an image"
         )
@@ -66,11 +64,9 @@ def join(datasets: Sequence[Any]) -> Stored:
     check_size((len(frames), first.Rows, first.Columns, first.SamplesPerPixel))
     order, stack, coords = arrange(frames)
     frames = [frames[i] for i in order]
-    planes: list[np.ndarray] = []
-    for dataset in datasets:
-        with named(Path(dataset.filename), "DICOM") if len(datasets) > 1 else contextlib.nullcontext():
-            planes.extend(_decode(dataset))
-    values = planes[0][None] if len(order) == 1 else np.stack([planes[i] for i in order])
+    values = _decode(first) if len(datasets) == 1 else _decode_all(datasets, order)
+    if len(datasets) == 1 and order != sorted(order):
+        values = values[order]
     image = labelled(values.reshape(*stack.values(), *values.shape[1:]), list(stack), coords)
     if first.PhotometricInterpretation == "PALETTE COLOR":
         return Stored(image, _palette(first, values))
@@ -79,6 +75,12 @@ def join(datasets: Sequence[Any]) -> Stored:
     padded = _padding(frames, values)
     missing = [] if padded is None else steps.blank(padded.reshape(image.shape), "padding")
     return Stored(image, _modality(frames, values.dtype) + steps.stretch(first.BitsAllocated) + missing)
+
+
+def _kind(dataset: Any) -> str:
+    """Return the standard's name for what a dataset is."""
+    name = getattr(dataset.get("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID"), "name", "")
+    return name.removesuffix(" Storage") if name[:1].isalpha() else "another kind"
 
 
 def _frame_count(dataset: Any) -> int:
@@ -103,6 +105,21 @@ def _decode(dataset: Any) -> np.ndarray:
         ) from None
     values, _ = decoder.as_array(dataset, as_rgb=True, allow_excess_frames=False)
     return values if _frame_count(dataset) > 1 else values[None]
+
+
+def _decode_all(datasets: Sequence[Any], order: list[int]) -> np.ndarray:
+    """Return the frames of several files in the given order, and let go of each file's bytes in turn."""
+    values, places = None, iter(np.argsort(order).tolist())
+    for dataset in datasets:
+        with named(Path(dataset.filename), "DICOM"):
+            planes = _decode(dataset)
+        dataset.pop("PixelData", None)
+        if values is None:
+            values = np.empty((len(order), *planes.shape[1:]), planes.dtype)
+        values = values.astype(np.result_type(values, planes), copy=False)
+        values[[next(places) for _ in planes]] = planes
+    assert values is not None
+    return values
 
 
 def _palette(dataset: Any, values: np.ndarray) -> list[Step]:

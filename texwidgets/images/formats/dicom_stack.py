@@ -1,5 +1,6 @@
 """Put DICOM frames in order, and say where they lie."""
 
+import functools
 import warnings
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -47,10 +48,7 @@ class Frame(NamedTuple):
     def directions(self) -> np.ndarray | None:
         """Return the rows (along a row, down a column, their normal)."""
         cosines = _numbers(self.part("PlaneOrientationSequence"), "ImageOrientationPatient", 6)
-        if cosines is None or not (normal := np.cross(cosines[:3], cosines[3:])).any():
-            return None
-        found = np.array([cosines[:3], cosines[3:], normal])
-        return found / np.linalg.norm(found, axis=1, keepdims=True)
+        return None if cosines is None else _with_normal(tuple(cosines.tolist()))
 
     def position(self, normal: np.ndarray) -> np.ndarray | None:
         """Return the centre of the first pixel. In an older file of many frames, only the first is given."""
@@ -140,6 +138,12 @@ def _slice_step(slices: np.ndarray, places: np.ndarray, normal: np.ndarray, pixe
         if np.abs(slices[0] + places[:, None] * step - slices).max() < pixel / 10:
             return step
     raise Unreadable("holds slices that do not lie along one line: give the files of one stack.")
+
+
+@functools.lru_cache(maxsize=8)  # every frame of a stack has the same
+def _with_normal(cosines: tuple[float, ...]) -> np.ndarray | None:
+    found = np.array([cosines[:3], cosines[3:], np.cross(cosines[:3], cosines[3:])])
+    return found / np.linalg.norm(found, axis=1, keepdims=True) if found[2].any() else None
 
 
 def _numbers(dataset: Any, keyword: str, count: int) -> np.ndarray | None:

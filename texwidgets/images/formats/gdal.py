@@ -18,6 +18,7 @@ import xarray as xr
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
+from ...compute.threads import thread_count
 from ..geometry import ORIENTATION, crs_of
 from ..units import standard_unit
 from ..world import map_transform, world_coords
@@ -27,6 +28,12 @@ from .common import Layers, Step, Stored, Unreadable, check_size
 TILE = 256
 GRID_MAPPING = "spatial_ref"
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+_READING = {
+    "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",  # so GDAL's network file systems refuse every file
+    "GTIFF_DIRECT_IO": True,  # uncompressed pixels skip GDAL's cache
+    "GDAL_PNG_WHOLE_IMAGE_OPTIM": False,  # which reads a cut file without a word
+    "GDAL_ERROR_ON_LIBJPEG_WARNING": True,  # likewise
+}
 _OPEN_LOCK = threading.Lock()  # warnings' filters belong to the whole process
 
 
@@ -93,8 +100,7 @@ def placing_text(source: xr.DataArray) -> bytes:
 
 @contextmanager
 def _open(name: str, mode: str = "r", **options: Any) -> Iterator[Any]:
-    # No remote file has this name, so GDAL's own network file systems refuse them all.
-    with rasterio.Env(CPL_VSIL_CURL_ALLOWED_FILENAME="none"):
+    with rasterio.Env(GDAL_NUM_THREADS=thread_count(), **(_READING if mode == "r" else {})):
         with _OPEN_LOCK, warnings.catch_warnings():
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
             raster = rasterio.open(name, mode, **options)
@@ -175,7 +181,7 @@ def _reference_system(wkt: str) -> tuple[str, str, dict[str, Any]]:
     code = crs.to_authority(confidence_threshold=100)
     described = xr.DataArray(0).rio.write_crs(crs, GRID_MAPPING)[GRID_MAPPING].attrs
     unit = standard_unit(crs.units_factor[0])
-    return ":".join(code) if code else wkt, "" if unit == "unknown" else unit, described
+    return ":".join(code) if code else wkt, unit, described
 
 
 class _Sink:

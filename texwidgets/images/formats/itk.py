@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..geometry import Axis, orientation_of
+from ..geometry import orientation_of
 from ..units import standard_unit
 from ..world import world_affine, world_coords
 from . import notes
@@ -54,7 +54,7 @@ def write_nrrd(layers: Layers, draft: Path) -> None:
     image.SetSpacing(spacing.tolist())
     image.SetDirection((affine[:ndim, :ndim] / spacing).ravel().tolist())
     image.SetOrigin(affine[:ndim, 3].tolist())
-    unplaced = Axis.of(source.coords.variables.get(layers.dims[-1])).step is None
+    unplaced = layers.axes[-1].step is None
     image.SetMetaData(notes.KEY, notes.to_text(layers, with_grid=unplaced))
     try:
         itk.WriteImage(image, str(draft), useCompression=True, compressionLevel=1, imageIO="NrrdImageIO")

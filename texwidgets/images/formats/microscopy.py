@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 
 from ..axes import SERIES_DIMS, named
-from ..geometry import DATA_BAR, Axis
+from ..geometry import DATA_BAR
 from ..units import METRES, MICROMETRE, conversion, standard_unit
 from . import notes
 from .common import Layers, Step, check_beside
@@ -93,7 +93,7 @@ def data_bar(tiff: Any, values: np.ndarray) -> list[Step]:
 
 
 def write_ome_tiff(layers: Layers, draft: Path) -> None:
-    values, source = np.asarray(layers.values), layers.source
+    values = np.asarray(layers.values)
     stack = "T" if named(layers.dims[:-2], SERIES_DIMS) else "Z"
     metadata: dict[str, Any] = {"Description": notes.to_text(layers, with_grid=True)}
     options: dict[str, Any] = {"photometric": "rgb" if layers.is_colour else "minisblack"}
@@ -103,8 +103,7 @@ def write_ome_tiff(layers: Layers, draft: Path) -> None:
         values, metadata["axes"] = values.swapaxes(0, 1), f"{stack}CYX"
         if "band_names" in layers.notes:
             metadata["Channel"] = {"Name": layers.notes["band_names"]}
-    for letter, dim in zip("XYZ" if stack == "Z" else "XY", layers.dims[::-1], strict=False):
-        axis = Axis.of(source.coords.variables.get(dim))
+    for letter, axis in zip("XYZ" if stack == "Z" else "XY", layers.axes[::-1], strict=False):
         if axis.step and axis.unit in METRES:
             metadata[f"PhysicalSize{letter}"] = axis.step * METRES[axis.unit] / METRES[MICROMETRE]
     if {"PhysicalSizeX", "PhysicalSizeY"} <= set(metadata):  # for programs that know no OME

@@ -13,7 +13,6 @@ import numpy as np
 import xarray as xr
 
 from ..axes import SERIES_DIMS, named
-from ..geometry import Axis
 from ..units import METRES, MICROMETRE
 from ..world import world_affine, world_coords
 from . import notes, steps
@@ -45,9 +44,10 @@ def read_nifti(path: Path) -> Stored:
             raise Unreadable("is compressed with gzip, and is not NIfTI inside: unpack it first.")
         kind = nibabel.Nifti2Image if start[4:7] == b"n+2" else nibabel.Nifti1Image
         volume = kind.from_file_map(kind.make_file_map({"image": stream}), mmap=False)
-        stored = _read(volume, path, DEFLATE_RATIO if zipped else 1)
-        stream.read()  # gzip checks its checksum at the end
-    return stored
+        _check(volume, path, DEFLATE_RATIO if zipped else 1)
+        return _labelled(
+            volume, _unzip(volume.dataobj, path, stream) if zipped else volume.dataobj.get_unscaled()
+        )
 
 
 def read_analyze(path: Path) -> Stored:
@@ -56,7 +56,8 @@ def read_analyze(path: Path) -> Stored:
     pixels = Path(volume.file_map["image"].filename)
     if not pixels.exists():
         raise Unreadable(f"is a header, whose pixels should be in '{pixels.name}' beside it.")
-    return _read(volume, pixels, 1)
+    _check(volume, pixels, 1)
+    return _labelled(volume, volume.dataobj.get_unscaled())
 
 
 def write_nifti(layers: Layers, draft: Path) -> None:
@@ -68,7 +69,7 @@ def write_nifti(layers: Layers, draft: Path) -> None:
         values = values[:, :, :, None]  # NIfTI's fourth axis is time, and its fifth a vector's components
     while values.ndim > 3 and values.shape[-1] == 1:
         values = values[..., 0]
-    axis = Axis.of(source.coords.variables.get(dims[-1]))
+    axis = layers.axes[-1]
     small = METRES.get(axis.unit, 1) <= METRES[MICROMETRE]
     unit = "micron" if small else "meter" if axis.unit in ("m", "km") else "mm"
     affine = _RAS_TO_LPS @ world_affine(source, dims, _UNITS[unit])
@@ -84,8 +85,8 @@ def write_nifti(layers: Layers, draft: Path) -> None:
     volume.to_filename(draft)
 
 
-def _read(volume: Any, pixels: Path, ratio: int) -> Stored:
-    header, shape, dtype = volume.header, volume.shape, volume.get_data_dtype()
+def _check(volume: Any, pixels: Path, ratio: int) -> None:
+    shape, dtype = volume.shape, volume.get_data_dtype()
     check_size(shape)
     if not 2 <= len(shape) <= 5 or dtype.kind == "c":
         raise Unreadable(
@@ -93,7 +94,24 @@ def _read(volume: Any, pixels: Path, ratio: int) -> Stored:
             "and pick one."
         )
     check_room(pixels, math.prod(map(int, shape)) * dtype.itemsize, ratio)
-    values = np.asarray(volume.dataobj.get_unscaled()).reshape((*shape, 1, 1, 1)[:5], order="F").T
+
+
+def _unzip(proxy: Any, path: Path, stream: gzip.GzipFile) -> np.ndarray:
+    """Return the stored values. The usual file, of one gzip member, is unpacked at once: twice as fast."""
+    import imagecodecs
+
+    packed, size = path.read_bytes(), proxy.offset + math.prod(map(int, proxy.shape)) * proxy.dtype.itemsize
+    if int.from_bytes(packed[-4:], "little") != size:  # a member ends with its length
+        values = proxy.get_unscaled()
+        stream.read()  # gzip checks its checksum at the end
+        return values
+    content = imagecodecs.gzip_decode(packed, out=bytearray(size))
+    return np.ndarray(proxy.shape, proxy.dtype, content, proxy.offset, order="F")
+
+
+def _labelled(volume: Any, stored: np.ndarray) -> Stored:
+    header, dtype = volume.header, stored.dtype
+    values = np.asarray(stored).reshape((*stored.shape, 1, 1, 1)[:5], order="F").T
     dims = ["band", "time", "z", "y", "x"]
     if dtype.names:
         values, dims = np.stack([values[name] for name in dtype.names], axis=-1), [*dims, "channel"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..axes import SERIES_DIMS, named
-from ..geometry import ORIENTATION, Axis
+from ..geometry import ORIENTATION
 from . import steps
 from .common import Layers, Stored
 
@@ -21,11 +21,11 @@ def to_text(layers: Layers, *, with_grid: bool = False) -> str:
         notes["stack"] = str(stack[0])
     if with_grid:
         notes["grid"] = {}
-        for name, dim in zip("xyz", (*layers.dims[::-1], "z"), strict=False):
-            axis = Axis.of(source.coords.variables.get(dim))
-            if axis.step or (axis.unit and source[dim].ndim == 0):
-                start = float(np.ravel(source[dim])[0])
-                notes["grid"][name] = [start, (axis.step or 0) * axis.direction, axis.unit]
+        for name, dim, axis in zip("xyz", layers.dims[::-1], layers.axes[::-1], strict=False):
+            if axis.step:
+                notes["grid"][name] = [float(source[dim][0]), axis.step * axis.direction, axis.unit]
+        if ORIENTATION in source.coords and "z" in source.coords and source["z"].ndim == 0:  # a scan's slice
+            notes["grid"]["z"] = [float(source["z"]), 0, source["z"].attrs.get("units", "")]
         if ORIENTATION in source.coords:
             notes[ORIENTATION] = str(source[ORIENTATION].values)
     return json.dumps({KEY: notes})

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import operator
 import threading
 import warnings
 from collections.abc import Iterator
@@ -33,6 +34,7 @@ def read_tiff(path: Path, page: int | None = None, *, placed: bool = False) -> S
         if _is_for_gdal(tiff, parts, placed):
             from .gdal import read_raster
 
+            _check_length(parts[0])
             return read_raster(path, "GTiff", page or None)
         return _read(tiff, parts)
 
@@ -56,7 +58,7 @@ def _main_series(tiff: tifffile.TiffFile, path: Path) -> list[Any]:
         raise Unreadable("has OME metadata that does not say what its pages are: pick one with page=.")
     alike = [s for s in full if (s.shape, s.dtype, s.axes) == (first.shape, first.dtype, first.axes)]
     kept = alike if first.kind == "ome" or set(first.axes) <= set("YXS") else [first]
-    if len({str(microscopy.pixel_steps(tiff, series)) for series in kept}) > 1:
+    if len(kept) > 1 and len({str(microscopy.pixel_steps(tiff, series)) for series in kept}) > 1:
         kept = [first]
     others = [s for s in full if not any(s is k for k in kept) and not _is_preview(s, first)]
     if others and first.kind in (*_UNDESCRIBED, "ome"):  # a slide scanner adds a label and an overview
@@ -125,23 +127,26 @@ def _read(tiff: tifffile.TiffFile, parts: list[Any]) -> Stored:
     return notes.restore(Stored(image, shown), microscopy.description(tiff, first))
 
 
-def _values(part: Any) -> np.ndarray:
-    """Read a series or a page as (..., y, x, samples)."""
-    pages = _pages(part)
-    in_one_piece = getattr(part, "dataoffset", None) is not None  # then tifffile checks its length itself
-    for page in [] if in_one_piece else pages:
+def _check_length(part: Any) -> None:
+    """Refuse a series or a page that lacks pixels, which a decoder might fill with zeros."""
+    if getattr(part, "dataoffset", None) is not None:  # all in one piece, so its pages need not be parsed
+        if part.dataoffset + part.nbytes > part.parent.filehandle.size:
+            raise EOFError("it ends before its last pixel")
+        return
+    for page in _pages(part):
         if page is None:
             raise Unreadable("lacks planes that its metadata lists: keep the files of a set in one folder.")
-        if (
-            max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
-            > page.parent.filehandle.size
-        ):
+        if max(map(operator.add, page.dataoffsets, page.databytecounts)) > page.parent.filehandle.size:
             raise EOFError("it ends before its last pixel")
-    key = pages[0].keyframe
-    if in_one_piece and part.dataoffset + part.nbytes > key.parent.filehandle.size:
-        raise EOFError("it ends before its last pixel")
+    key = _pages(part)[0].keyframe
     if not key.is_contiguous and len(key.dataoffsets) < math.prod(key.chunked):
         raise EOFError("it has too few strips or tiles for the pixels that it claims")
+
+
+def _values(part: Any) -> np.ndarray:
+    """Read a series or a page as (..., y, x, samples)."""
+    _check_length(part)
+    key = _pages(part)[0].keyframe
     if key.compression not in tifffile.TIFF.DECOMPRESSORS:
         name = getattr(key.compression, "name", key.compression)
         raise Unreadable(f"uses the compression {name}, which is not supported: save it with another.")
