@@ -151,8 +151,8 @@ class Geometry:
             unflipped = self.crop(self.flips)
             assert unflipped is not None
             return unflipped.label(data[(..., *self.flips)], leading)
-        coords = {**self.coords(), **leading}
-        coords = {name: values for name, values in coords.items() if values is not None}
+        coords = {name: c for name, c in self.coords().items() if name not in leading}
+        coords.update((dim, labels) for dim, labels in leading.items() if labels is not None)
         result = xr.DataArray(data, coords, (*leading, *self.dims), attrs=dict(self.attrs))
         order = (*leading, *(dim for dim in self.stored_dims if dim in self.dims))
         result = result if order == result.dims else result.transpose(*order)

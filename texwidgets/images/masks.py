@@ -23,7 +23,7 @@ def as_mask(region: Any, pixels: Pixels, *, name: str = "mask") -> Any:
         use = np.zeros(pixels.shape, bool)
         use[as_box(region, pixels, name)] = True
     elif is_one_label(region):
-        use = _one_label(*region, pixels, name)
+        use = _one_label(region[0], region[1], pixels, name)
     else:
         given = _stored(region, pixels, name)
         values = _zero_where_invalid(given, given.grey())

@@ -91,7 +91,10 @@ def _require_same_crs(given: Pixels, pixels: Pixels, lines: list[_Line], pixel: 
     if systems[0] != systems[1]:
         moved = np.inf
         with contextlib.suppress(pyproj.exceptions.ProjError):  # if nothing leads from one to the other
-            moved = pyproj.Transformer.from_crs(*systems, always_xy=True).transform(*corners) - corners
+            moved = (
+                pyproj.Transformer.from_crs(systems[0], systems[1], always_xy=True).transform(*corners)
+                - corners
+            )
         if not np.abs(moved).max() <= NEAR * pixel:
             raise _elsewhere(
                 f"{given.name} has the CRS {systems[0].name!r}, but {pixels.name} {systems[1].name!r}"

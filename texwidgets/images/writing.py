@@ -150,7 +150,8 @@ def _of_dataset(dataset: xr.Dataset) -> Layers:
     parts = list(images.values())
     if len(parts) == 1:
         return parts[0]
-    names, notes = [], {}
+    names: list[str] = []
+    notes: dict[str, Any] = {}
     for name, layers in images.items():
         own = layers.notes.get("band_names", range(len(layers.values)))
         names += [name] if layers.source.ndim == len(layers.dims) else [f"{name} {band}" for band in own]

@@ -93,7 +93,7 @@ def _decode(dataset: Any) -> np.ndarray:
 
     syntax = dataset.file_meta.TransferSyntaxUID
     try:
-        decoder = None
+        decoder: Any = None
         if syntax.is_compressed:
             from . import dicom_codecs
 

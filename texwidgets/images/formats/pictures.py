@@ -21,6 +21,7 @@ def read_picture(path: Path) -> Stored:
         shape = (picture.height, picture.width, len(picture.getbands()))
         check_size((count, *shape) if count > 1 else shape)
         check_room(path, picture.height * picture.width, _PIXELS_A_BYTE.get(picture.format or "", 2**24))
+        shown: list[Step]
         if count > 1:
             values, shown = _animation(picture), []
         elif picture.format == "PNG" and picture.mode != "P":

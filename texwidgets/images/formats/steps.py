@@ -59,7 +59,7 @@ def turn(orientation: object) -> list[Step]:
             image = image.rename(y="x", x="y").transpose(*image.dims)
         axes = [image.dims.index("x")] if orientation in (2, 3, 6, 7) else []
         axes += [image.dims.index("y")] if orientation in (3, 4, 7, 8) else []
-        return image.copy(deep=False, data=np.flip(image.values, axes).copy())
+        return image.copy(deep=False, data=np.flip(image.values, tuple(axes)).copy())
 
     return [Step(f"turned upright from orientation {orientation}", apply, False)] * (
         orientation in range(2, 9)
