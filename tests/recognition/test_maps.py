@@ -6,7 +6,9 @@ from sklearn.metrics import roc_auc_score
 
 import texwidgets as tw
 from texwidgets.compute import tiling
-from texwidgets.recognition.maps import MapStages
+from texwidgets.images.intake import as_pixels
+from texwidgets.images.regions import Samples
+from texwidgets.recognition.rank_test_map import RankTestMap
 
 both_methods = pytest.mark.parametrize("method", ["calibrated", "paget"])
 
@@ -121,8 +123,8 @@ def test_a_region_is_its_own_texture(scene, method):
 
 
 def test_the_paget_score_is_kruskal_wallis_on_its_evidence(scene, grass):
-    stages = MapStages(scene, grass[:40, :40], method="paget")
-    evidence, result = stages.evidence(70, 60, 25), stages.map(25)
+    stages = RankTestMap(as_pixels(scene), Samples([], [as_pixels(grass[:40, :40])]), order=2, bandwidth=None)
+    evidence, result = stages.evidence(70, 60, 25), stages.map(25, 0.01)
     assert evidence["observed"].size == 23 * 23
     test = stats.kruskal(evidence["observed"].values, evidence["reference"].values)
     assert float(result["score"][70, 60]) == pytest.approx(test.statistic)
@@ -213,11 +215,10 @@ def test_bad_input_is_named(scene, grass, options, message):
 
 
 def test_calibrated_evidence_is_the_t_behind_the_probability(scene, grass):
-    stages = MapStages(scene, grass)
-    for x in (40, 170):
-        t = stages.evidence(70, x, 25)["observed"].item()
-        assert stats.t.sf(t, 16) == pytest.approx(float(stages.map(25)["probability"][70, x]), rel=1e-3)
-    assert abs(stages.evidence(0, 0, 25)["reference"].mean()) < 0.2
+    detector = tw.TextureDetector(grass)
+    for p in detector.map(scene)["probability"].values[70, [40, 170]]:
+        assert stats.t.sf(detector.evidence(p)["observed"].item(), 20) == pytest.approx(p, rel=1e-3)
+    assert abs(detector.evidence(np.nan)["reference"].mean()) < 0.2
 
 
 def test_a_hot_pixel_in_the_sample_is_no_other_scale(photos, grass):

@@ -7,7 +7,8 @@ from scipy import ndimage, special, stats
 from texwidgets.images.intake import as_pixels
 from texwidgets.images.pixels import Pixels
 from texwidgets.markov import neighbourhood
-from texwidgets.recognition import null, scores
+from texwidgets.recognition.detector.interpolation import at_pixels
+from texwidgets.recognition.detector.law import Law
 from texwidgets.recognition.metric import Metric, whitener
 from texwidgets.recognition.signature import sites
 from texwidgets.recognition.signature.landmarks import read_offsets
@@ -87,12 +88,12 @@ def test_the_metric_is_mahalanobis():
 
 def test_the_tail_is_students():
     t = np.array([-40, -1.3, 0, 1.7, 4.1, 30.2, np.nan])
-    np.testing.assert_allclose(null.tail(t), stats.t.sf(t, null.FREEDOM), rtol=2e-3)
+    np.testing.assert_allclose(Law(0, 1, freedom=7).tail(t), stats.t.sf(t, 7), rtol=2e-3)
 
 
 def test_interpolation_reproduces_a_ramp_of_cell_centres():
     centres = np.arange(6) * 4 + 1.5
-    found = scores.at_pixels(centres[:, None] + 10 * centres, (1, 2), np.s_[1:20, 0:19])
+    found = at_pixels(centres[:, None] + 10 * centres, (1, 2), np.s_[1:20, 0:19])
     np.testing.assert_allclose(found, np.arange(2, 21)[:, None] + 10 * np.arange(2, 21), rtol=1e-6)
 
 

@@ -1,23 +1,15 @@
 """Where else in this image is this texture?"""
 
-import functools
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
-from ..checks import check_choice, check_integer
-from ..images.intake import Image, Sample, as_pixel_list, as_pixels, require_contrast, require_plane
-from ..images.pixels import Pixels
-from ..images.regions import cut_region
-from ..images.value_scale import ValueScale
-from ..markov import MarkovField, rank_test, site_densities, window_densities
-from ..markov.windows import window_radius
-from .detector import calibrated_map, labelled_map
-from .null import behind
-from .reference import Reference, fit_reference
-from .samples import Pieces, Spread, check_window
-from .signature import Signature
+from ..checks import check_choice, check_fraction
+from ..images.intake import Image, Sample, as_pixels
+from ..images.regions import as_samples
+from .detector import detector_for
+from .map_results import as_regions
+from .rank_test_map import RankTestMap
 
 METHODS = ("calibrated", "paget")
 
@@ -28,135 +20,89 @@ def probability_map(
     *,
     region: Any = None,
     window: int = 25,
+    alpha: float = 0.01,
     order: int = 2,
     bandwidth: float | None = None,
     method: str = "calibrated",
     mask: Any = None,
+    channel_axis: int | None = None,
 ) -> xr.Dataset:
-    """Test, at every pixel, whether the window around it is the sample's texture.
+    """Find where an image shows a sample's texture.
 
     Parameters
     ----------
-    image
-        A volume goes slice by slice, and a Dask-backed image gives a lazy result.
-    sample, region
-        Give one: an image of the texture (or a list of them) on the same grey scale, or the part of `image`
-        that shows it, as slices or a mask. To be calibrated, it needs twice the window on each side.
-    window
-        The side, in pixels, of the square that is judged; odd.
-    order, bandwidth
-        The neighbourhood (P 2) and the Parzen window in the sample's grey units; by default, the rule of P 6.
-    method
-        "calibrated" compares signatures, and takes the p-value from held-out windows of the sample. "paget"
-        is the paper's rank test (P 9) exactly; it rejects the true texture far more often than it says.
-    mask
+    image : array_like, DataArray or path
+        An image or a volume, with up to 64 bands. In a volume of known spacing, windows reach across slices;
+        any other stack goes slice by slice. A Dask-backed image gives a lazy result.
+    sample : array_like, DataArray, path, or a list of them, optional
+        Images of the texture, with the same bands, grey scale and pixel size. Together they need the area of
+        a square of twice the window.
+    region : slices, mask, path, (labels, number), or a list of them, optional
+        In place of `sample`, the part of `image` that shows the texture. One that is too small for p-values
+        still gives `score` and `match`, with a window of its own size.
+    window : int, default 25
+        The side, in pixels, of the square that is judged; odd. Make it at least as wide as the grain.
+    alpha : float, default 0.01
+        The p-value that a window must reach to count in `match`.
+    order : int, default 2
+        A pixel's neighbours are those within this squared distance.
+    bandwidth : float, optional
+        The width of the Parzen kernel, in the sample's grey units. By default, Silverman's rule.
+    method : {"calibrated", "paget"}, default "calibrated"
+        "calibrated" compares signatures, and takes its p-value from held-out windows of the sample. "paget"
+        is the rank test of [1]_ exactly, on luminance and slice by slice; it rejects the true texture far
+        more often than its p-value says.
+    mask : array_like, slices or path, optional
         Nonzero where `image` is to be used.
+    channel_axis : int, optional
+        The axis of unlabelled arrays that holds their bands.
 
     Returns
     -------
     xarray.Dataset
-        `probability`, the p-value of "this window is the sample's texture", and `score`, which is higher
-        where it is less alike and never saturates. Both are NaN at invalid pixels, and where too few valid
-        ones are near. For a verdict on a whole image, see `TextureDetector.p_value`.
+        Three variables on the image's coordinates, NaN at invalid pixels and where too few valid ones are
+        near:
+
+        match
+            1 where the texture is, and 0 elsewhere: the window passes at `alpha`, and no other texture of
+            this image explains it better. ("paget" looks for no others.)
+        probability
+            The p-value of "this window is the sample's texture". A high one says only that no difference was
+            found.
+        score
+            Higher where the image is less like the sample. It never saturates, so rank pixels by it.
+
+    See Also
+    --------
+    TextureDetector : Fit once for many images, and judge whole ones.
+    segment : Divide an image among several samples.
+    widgets.MapExplorer : Drag a sample, and see its map.
+
+    References
+    ----------
+    .. [1] R. Paget, I. D. Longstaff and B. Lovell, "Texture Classification Using Nonparametric Markov Random
+       Fields", equation 9.
 
     Examples
     --------
+    >>> import numpy as np
     >>> from texwidgets import datasets
     >>> grass, brick = datasets.texture("grass").values, datasets.texture("brick").values
     >>> scene = np.hstack([grass[:128, :128], brick[:128, :128]])
-    >>> p = probability_map(scene, grass[200:296, 200:296])["probability"]
-    >>> bool(p[64, 64] > 0.01), bool(p[64, 192] > 0.01)
-    (True, False)
+    >>> found = probability_map(scene, grass[200:296, 200:296])
+    >>> found["match"].values[64, [64, 192]].tolist()
+    [1.0, 0.0]
     """
-    options: dict[str, Any] = {"order": order, "bandwidth": bandwidth, "method": method, "mask": mask}
-    return MapStages(image, sample, region=region, **options).map(window)
-
-
-class MapStages:
-    """`probability_map` in stages, which keeps what does not depend on the window."""
-
-    def __init__(
-        self,
-        image: Image,
-        sample: "Sample | None" = None,
-        *,
-        region: Any = None,
-        order: int = 2,
-        bandwidth: float | None = None,
-        method: str = "calibrated",
-        mask: Any = None,
-    ) -> None:
-        method = check_choice("method", method, METHODS)
-        if (sample is None) == (region is None):
-            given = "Neither was" if sample is None else "Both were"
-            raise ValueError(f"Give either sample (an image) or region (slices or a mask). {given} given.")
-        self._pixels = as_pixels(image, mask, lazy=True)
-        self._box: tuple[slice, ...] | None = None
-        if sample is None:
-            part, self._box = cut_region(self._pixels, region)
-        self._samples = [part] if sample is None else as_pixel_list(sample)
-        require_contrast(self._samples)
-        if self._box is None:
-            self._pixels = ValueScale.of(self._samples).check(self._pixels)
-        self._model: MarkovField | Signature
-        if method == "paget":
-            self._model = MarkovField(self._samples, order=order, bandwidth=bandwidth)
-        else:
-            colour = self._pixels.colour
-            self._model = Signature.fit(self._samples, order=order, bandwidth=bandwidth, colour=colour)
-        self._latest: tuple[int, Reference, xr.Dataset] | None = None
-
-    @property
-    def bandwidth(self) -> float:
-        """The Parzen window in use, in the sample's grey units."""
-        return self._model.bandwidth
-
-    def map(self, window: int) -> xr.Dataset:
-        """Return the map for a window."""
-        if isinstance(self._model, Signature):
-            return self._calibrated(self._model, window)[1]
-        window_radius(window, self._model.order)  # refuse a bad window before the long work
-        settings = {"method": "paget", "window": window, "order": self._model.order}
-        probability, score = rank_test(self._model, self._densities, window=window)
-        self._require_a_window(score, window)
-        return labelled_map(self._pixels, probability, score, settings | {"bandwidth": self.bandwidth})
-
-    def evidence(self, y: int, x: int, window: int) -> xr.Dataset:
-        """Return the sample's values (`reference`) and the pixel's (`observed`) behind its probability."""
-        height, width = require_plane(self._pixels).shape
-        y, x = check_integer("y", y, 0, height - 1), check_integer("x", x, 0, width - 1)
-        if isinstance(self._model, Signature):
-            fitted, result = self._calibrated(self._model, window)
-            p = np.ravel(result["probability"].isel(dict(zip(self._pixels.dims, (y, x), strict=True))))
-            reference, observed = fitted.held_out, behind(p[~np.isnan(p)])
-            quantity = "score, less the allowance for drift"
-        else:
-            observed = window_densities(self._model, self._densities, y, x, window=window)
-            reference, quantity = self._model.sample_log_density, "log density"
-        variables = {"reference": ("in_sample", reference), "observed": ("in_window", observed)}
-        return xr.Dataset(variables, attrs={"quantity": quantity})
-
-    def _calibrated(self, signature: Signature, window: int) -> tuple[Reference, xr.Dataset]:
-        window = check_window(window)
-        if self._latest is None or self._latest[0] != window:
-            reference = fit_reference(Spread(Pieces(signature, self._samples, window)))
-            result = calibrated_map(signature, reference, self._pixels, window)
-            self._require_a_window(result["score"].data, window)
-            self._latest = window, reference, result
-        return self._latest[1:]
-
-    @functools.cached_property
-    def _densities(self) -> Pixels:
-        assert isinstance(self._model, MarkovField)
-        if self._box is None:
-            return site_densities(self._model, self._pixels)
-        own = np.zeros(self._pixels.shape, bool)
-        own[self._box] = self._samples[0].validity()
-        return site_densities(self._model, self._pixels, region=own)
-
-    def _require_a_window(self, score: Any, window: int) -> None:
-        if not self._pixels.lazy and np.isnan(np.fmin.reduce(score, axis=None)):
-            raise ValueError(
-                f"image of shape {self._pixels.shape} is too small, or too few of its pixels are valid, for "
-                f"any window={window}: give at least {window} x {window} valid pixels, or a smaller window."
-            )
+    method, alpha = check_choice("method", method, METHODS), check_fraction("alpha", alpha, zero=True)
+    if (sample is None) == (region is None):
+        given = "Neither was" if sample is None else "Both were"
+        raise ValueError(f"Give either sample (an image) or region (slices or a mask). {given} given.")
+    pixels = as_pixels(image, mask, lazy=True, bands=True, series=True, channel_axis=channel_axis)
+    if sample is None:
+        samples = as_regions(region, pixels)
+    else:
+        samples = as_samples(sample, pixels, bands=True, channel_axis=channel_axis)
+    if method == "paget":
+        return RankTestMap(pixels, samples, order=order, bandwidth=bandwidth).map(window, alpha)
+    detector = detector_for(pixels, samples, window=window, order=order, bandwidth=bandwidth)
+    return detector.map(pixels, alpha=alpha)

@@ -1,4 +1,4 @@
-"""Distance in a metric whitened by a texture's own spread: G 22 with the covariance of G 23 put to work."""
+"""Distance in a metric whitened by a texture's own spread, after Goon and Rolland's equations 22 and 23."""
 
 import itertools
 from collections.abc import Sequence
@@ -7,7 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.lanes import WIDTH, add, load, multiply, spread, store
-from ..compute.threads import contiguous, fast_kernel, single_blas
+from ..compute.threads import contiguous, fast_kernel, run_parallel, single_blas, split
+
+
+_CACHED = 512  # columns of features that stay in a core's cache
 
 
 class Metric(NamedTuple):
@@ -16,22 +19,41 @@ class Metric(NamedTuple):
     mean: np.ndarray
     whitener: np.ndarray
 
+    def whiten(self, features: np.ndarray) -> np.ndarray:
+        """Turn (feature, window) into (window, feature) in which the metric is Euclid's, with the mean at 0."""
+        with single_blas:
+            return (features.T - self.mean) @ self.whitener.T
+
     def squared_distances(self, features: Sequence[np.ndarray]) -> np.ndarray:
         """Return the squared Mahalanobis distance of each column; the rows come in blocks."""
-        out = np.full(features[0].shape[1], 1e-6, np.float32)  # its log must exist
-        bands = list(itertools.pairwise(len(self.mean) * i // 4 for i in range(5)))
+        return self.measure(features, np.empty((0, len(self.mean)), np.float32))[0]
+
+    def measure(self, features: Sequence[np.ndarray], points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return `squared_distances`, and (point, column): how much greater they are from whitened `points`."""
+        count = features[0].shape[1]
+        squared = np.full(count, 1e-6, np.float32)  # its log must exist
+        excess = np.empty((len(points), count), np.float32)
+        # Most of the triangle's zeros are skipped by taking it in strips.
+        strips = list(itertools.pairwise(len(self.mean) * i // 4 for i in range(5)))
+
+        def measure_columns(span: tuple[int, int]) -> None:
+            columns = slice(*span)
+            block = np.concatenate([rows[:, columns] for rows in features])
+            block -= self.mean[:, None]
+            excess[:, columns] = weights @ block
+            for top, bottom in strips:
+                white = self.whitener[top:bottom, :bottom] @ block[:bottom]
+                squared[columns] += np.einsum("ij,ij->j", white, white)
+
         with single_blas:
-            for start in range(0, len(out), 512):  # a block stays in the cache
-                block = np.concatenate([rows[:, start : start + 512] for rows in features])
-                block -= self.mean[:, None]
-                for top, bottom in bands:
-                    white = self.whitener[top:bottom, :bottom] @ block[:bottom]
-                    out[start : start + 512] += np.einsum("ij,ij->j", white, white)
-        return out
+            weights = -2 * points @ self.whitener
+            run_parallel(measure_columns, split(count, least=_CACHED // 2, most=_CACHED))
+        excess += (points**2).sum(axis=1, keepdims=True)
+        return squared, excess
 
 
 def shrink(
-    covariance: np.ndarray, amount: float, floor: float, slack: np.ndarray | float = 1.0
+    covariance: np.ndarray, amount: float, floor: np.ndarray | float, slack: np.ndarray | float = 1.0
 ) -> np.ndarray:
     """Weaken a covariance's correlations, in place, since few windows stand behind many features.
 

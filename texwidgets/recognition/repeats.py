@@ -23,14 +23,14 @@ CHANCE = 7
 """Between separate images, the peak stays under so many of its standard errors (4.5 if it were normal)."""
 
 
-def originals(images: Sequence[Pixels]) -> np.ndarray:
+def originals(images: Sequence[Pixels], *, side: int = SIDE, most: int | None = None) -> np.ndarray:
     """Return, for each 2-D image, the index of the earliest original that it repeats, or else its own.
 
-    No original repeats another.
+    No original repeats another. After the `most` that are kept, a further one gets -1.
     """
     if len(images) < 2:
         return np.arange(len(images))
-    factor = max(round(math.sqrt(max(math.prod(pixels.shape) for pixels in images)) / SIDE), 1)
+    factor = max(round(math.sqrt(max(math.prod(pixels.shape) for pixels in images)) / side), 1)
     details = [_detail(pixels, factor) for pixels in images]
     shape = [fft.next_fast_len(int(size), real=True) for size in np.max([d.shape for d in details], axis=0)]
     least = max(SHARED, CHANCE / math.sqrt(math.prod(shape)))
@@ -43,7 +43,10 @@ def originals(images: Sequence[Pixels]) -> np.ndarray:
                 found[index] = earlier
                 break
         else:
-            kept[index] = phases.conj()
+            if len(kept) == most:
+                found[index] = -1
+            else:
+                kept[index] = phases.conj()
     return found
 
 

@@ -40,12 +40,12 @@ EVERY_SITE = np.repeat(_PIXELS[:, None], CELL**2, axis=1)
 CHEQUERED = _in_every_phase(_PIXELS[_PIXELS.sum(axis=1) % 2 == 0])
 ONE_A_ROW = _in_every_phase(np.array([(0, 1), (1, 3), (2, 0), (3, 2)]))
 
-# The counts were tuned on Brodatz mosaics: more landmarks gained nothing. So was the last slack: a sample
+# The counts were tuned on Brodatz mosaics: more landmarks gained nothing. So was the slack: a sample
 # holds few coarse neighbourhoods, and understates how they vary.
 SCALES = (
     Scale(step=1, sites=EVERY_SITE, landmarks=64, bins=10, slack=1),
-    Scale(step=2, sites=CHEQUERED, landmarks=56, bins=0, slack=1),
-    Scale(step=4, sites=ONE_A_ROW, landmarks=32, bins=0, slack=2.5),
+    Scale(step=2, sites=CHEQUERED, landmarks=56, bins=0, slack=2),
+    Scale(step=4, sites=ONE_A_ROW, landmarks=32, bins=0, slack=5),
 )
 
 PHASES = np.random.RandomState(0).randint(CELL**2, size=(61, 59))

@@ -96,6 +96,12 @@ class Signature:
         marks = tuple(landmarks(order, scale.landmarks) for scale in SCALES)
         return cls(order, centre, spread, bandwidth, rule, count == 3, bands, detailed, marks)
 
+    @classmethod
+    def for_planes(cls, order: int, bandwidth: float, colour: bool, bands: int) -> Self:
+        """Return a signature for planes that need no units. `bandwidth` is in multiples of the rule's."""
+        marks = tuple(landmarks(order, scale.landmarks) for scale in SCALES)
+        return cls(order, 0, 1, bandwidth, 1, colour, np.tile([[0.0], [1.0]], bands), False, marks)
+
     def in_units_of(self, images: list[Pixels]) -> Self:
         """Return the same signature for images of another brightness and contrast, band by band."""
         bands = band_units(images) if self.bands else self.band_units

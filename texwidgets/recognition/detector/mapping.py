@@ -1,0 +1,159 @@
+"""Apply a fitted texture to an image, tile by tile."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from ...compute.threads import contiguous, run_parallel
+from ...compute.tiling import Window, map_tiles, sum_tiles
+from ...images.pixels import Pixels
+from ..signature import CELL, box_taps, grid_shift
+from ..signature.sites import box_sums
+from .interpolation import at_pixels
+from .rivals import Textures
+from .sharpening import mean_across_slices
+from .survey import is_read_whole, survey, textures_among
+from .texture import Texture
+from .windows import Windows
+
+UNCALIBRATED_ALPHA = 0.01
+"""Where no p-value is known, `match` cuts at this level of the guessed law, whatever level was asked for."""
+
+SOFTNESS = 8
+"""In the score, a texture that is further by this squared distance counts 1 / e as much. Tuned on mosaics."""
+
+
+def map_texture(texture: Texture, pixels: Pixels, alpha: float) -> list[Any]:
+    """Return each pixel's probability, score and match."""
+    reader = texture.reader
+    if is_read_whole(reader, pixels.shape) and not pixels.lazy:  # then the survey's windows serve the map too
+        windows = reader.read(pixels)
+        textures = textures_among(texture, [windows])
+        grids = _judge(texture, textures, *_measure(texture, textures, windows))
+        return _at_pixels(texture, grids, alpha, pixels, (0, 0), tuple(slice(0, n) for n in pixels.shape))
+    taps, halo = slice_taps(pixels, reader.window), _halo(texture)
+    if len(taps) == 1:
+        function, halos = functools.partial(_map_plane, texture, alpha), halo
+    else:
+        depth = len(taps) // 2 + texture.sharpening.slices_shifted(taps)
+        function, halos = functools.partial(_map_block, texture, alpha, taps), (depth, halo, halo)  # type: ignore[assignment]
+    return map_tiles(
+        function, pixels, [np.float32] * 3, halo=halos, label="Mapping", shared=survey(texture, pixels)
+    )
+
+
+def highest_levels(texture: Texture, pixels: Pixels) -> tuple[np.ndarray, float]:
+    """Return an image's highest level before and after sharpening, and the area judged, in windows."""
+    window = texture.reader.window
+
+    def measure_tile(tile: Pixels, origin: tuple[int, ...], core: Window) -> list[tuple[float, float, int]]:
+        windows = texture.reader.read(tile, origin)
+        squared = texture.metric.squared_distances(windows.features).reshape(windows.coverage.shape)
+        raw = texture.sharpening.log_distances(squared, windows.coverage)
+        smooth = texture.sharpening.sharpen(raw, window)
+        spans = zip(core, grid_shift(origin), strict=True)  # the cells that start in the core
+        own = tuple(
+            slice(math.ceil((s.start + at) / CELL), math.ceil((s.stop + at) / CELL)) for s, at in spans
+        )
+        judged = ~np.isnan(raw[own])
+        return [(raw[own][judged].max(), smooth[own][judged].max(), judged.sum())] if judged.any() else []
+
+    found = np.reshape(sum_tiles(measure_tile, pixels, halo=_halo(texture), label="Inspecting"), (-1, 3))
+    peaks = texture.law.levels(found[:, :2].max(axis=0, initial=-np.inf))
+    return peaks, float(found[:, 2].sum()) * (CELL / window) ** 2
+
+
+def slice_taps(pixels: Pixels, window: int) -> np.ndarray:
+    """Return how much of each slice a window covers: only its own, unless the spacing is known."""
+    spacing = pixels.spacing()[0]
+    if pixels.ndim == 2 or spacing is None:
+        return np.ones(1, np.float32)
+    depth, height, width = spacing
+    side = min(window * math.sqrt(height * width), 2 * depth * pixels.shape[0])
+    return box_taps(side, depth)
+
+
+def _halo(texture: Texture) -> int:
+    return texture.reader.halo + texture.sharpening.halo(texture.reader.window)
+
+
+def _map_plane(
+    texture: Texture, alpha: float, tile: Pixels, origin: tuple[int, ...], core: Window, textures: Textures
+) -> list[np.ndarray]:
+    measured = _measure(texture, textures, texture.reader.read(tile, origin))
+    return _at_pixels(texture, _judge(texture, textures, *measured), alpha, tile, origin, core)
+
+
+def _map_block(
+    texture: Texture,
+    alpha: float,
+    taps: np.ndarray,
+    tile: Pixels,
+    origin: tuple[int, ...],
+    core: Window,
+    textures: Textures,
+) -> list[np.ndarray]:
+    """Measure each slice, and pool the measures across slices.
+
+    A mean of distances varies less than one of them, so the law of a single slice stays valid.
+    """
+    measured = run_parallel(
+        lambda z: _measure(texture, textures, texture.reader.read(tile[z], origin)), range(tile.shape[0])
+    )
+    distances, excess = (np.stack(part) for part in zip(*measured, strict=True))
+    distances, excess = texture.sharpening.across_slices(distances, taps), mean_across_slices(excess, taps)
+    slices = []
+    for z in range(core[0].start, core[0].stop):
+        grids = _judge(texture, textures, distances[z], excess[z])
+        slices.append(_at_pixels(texture, grids, alpha, tile[z], origin, core[1:]))
+    return [np.stack(part) for part in zip(*slices, strict=True)]
+
+
+def _measure(texture: Texture, textures: Textures, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+    """Return, on the grid, the sharpened log distance from the sample, and for each of the image's textures
+    how much greater the squared distance from that one is."""
+    coverage, window = windows.coverage, texture.reader.window
+    squared, excess = texture.metric.measure(windows.features, textures.centres)
+    distances = texture.sharpening.log_distances(squared.reshape(coverage.shape), coverage)
+    weighted = contiguous(np.vstack([excess * coverage.ravel(), coverage.ravel()]), np.float32)
+    sums = box_sums(weighted, *coverage.shape, box_taps(window * 0.8))
+    excess = sums[:-1] / np.where(sums[-1] > 0, sums[-1], np.nan)
+    return texture.sharpening.sharpen(distances, window), excess.reshape(-1, *coverage.shape)
+
+
+def _judge(
+    texture: Texture, textures: Textures, distances: np.ndarray, excess: np.ndarray
+) -> list[np.ndarray]:
+    """Return three grids: t, the score, and by how much the sample's texture is nearer than any rival."""
+    law, own = texture.law, textures.own
+    t = law.standardise(law.levels(distances))
+    lead = excess[own:].min(axis=0, initial=1e9) - excess[:own].min(axis=0)
+    # A texture's centre has no noise, so its distance from the sample ranks a window better than its own.
+    apart = np.log((textures.centres**2).sum(axis=1) + law.offset)
+    if len(apart) > 1:
+        apart[0] = apart[1:].min()  # the sample stands for the nearest of them
+    weights = np.exp((excess.min(axis=0) - excess) / SOFTNESS)
+    explained = np.einsum("k,kyx->yx", apart - apart[0], weights) / weights.sum(axis=0)
+    return [t, t + explained * np.float32(texture.rival_weight / law.width), lead]
+
+
+def _at_pixels(
+    texture: Texture,
+    grids: list[np.ndarray],
+    alpha: float,
+    tile: Pixels,
+    origin: tuple[int, ...],
+    core: Window,
+) -> list[np.ndarray]:
+    t, score, lead = run_parallel(lambda grid: at_pixels(grid, grid_shift(origin), core), grids)
+    if tile.valid is not None:
+        t[~tile.valid[core]] = np.nan
+    probability, unknown = texture.law.tail(t), np.isnan(t)
+    calibrated = texture.peaks is not None
+    match = ((probability >= (alpha if calibrated else UNCALIBRATED_ALPHA)) & (lead > 0)).astype(np.float32)
+    score[unknown] = match[unknown] = np.nan
+    if not calibrated:
+        probability[:] = np.nan
+    return [probability, score, match]

@@ -1,0 +1,170 @@
+"""The other textures of an image, found from its windows on a coarse lattice.
+
+A p-value can say only that no difference was found, so a texture much like the sample passes. Such a rival
+shows in another way: it meets the sample's texture at a border, where a texture that merely drifts has none.
+Everything here is in the sample's whitened features, in which the sample lies at the origin.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+MOST_NEAR, MOST_FAR = 3, 6
+"""How many rivals are sought among windows that are like the sample, and among the rest."""
+
+FEWEST = 8
+"""A rival needs so many lattice points away from its border: the area of about three windows."""
+
+# A border's three marks. They were tuned to tell mosaics of like textures from single Brodatz plates.
+LEAST_STEP = 2.75
+"""How far apart the two sides are where they meet, in standard deviations of the windows on one side."""
+
+LEAST_INLAND = 0.75
+"""The share of the points that touch no border. Stripes and blotches of one texture have fewer."""
+
+MOST_OF_SAMPLE = 0.15
+"""The share of the sample's own windows that may lie on the far side. With more, the sample shows both."""
+
+CHANCE = 8
+"""By chance alone, two sides differ by so many squared standard errors: windows overlap fourfold, and the
+split was chosen to be wide. That part of the step is taken off."""
+
+_IN_PLANE = ndimage.generate_binary_structure(2, 1)[None]
+_ROUNDS = 5  # of each iteration below; more changes no outline
+
+
+class Textures(NamedTuple):
+    """The textures that an image shows: their (texture, feature) `centres`, of which the first `own` are the
+    sample's. The very first is the sample itself."""
+
+    centres: np.ndarray
+    own: int
+
+
+class _Split(NamedTuple):
+    """The lattice points `beyond` a border, the centres on its near and far side, and the step across it."""
+
+    beyond: np.ndarray
+    near: np.ndarray
+    far: np.ndarray
+    step: float
+
+
+def find_textures(white: np.ndarray, near: np.ndarray, far: np.ndarray, examples: np.ndarray) -> Textures:
+    """Find the textures of an image.
+
+    Parameters
+    ----------
+    white
+        (slice, y, x, feature): windows half a window apart, or further in a large image.
+    near, far
+        Which of them are somewhat like the sample, and which are plainly not.
+    examples
+        (window, feature): some windows of the sample.
+    """
+    rivals = _cluster(white[_inland(far, near)], MOST_FAR)
+    area = _inland(near, far)
+    split = _best_split(white, area, examples)
+    for _ in range(MOST_NEAR):
+        if split is None or split.step < LEAST_STEP:
+            break
+        rivals.append(split.far)
+        area = _inland(area & ~split.beyond, split.beyond)
+        split = _best_split(white, area, examples)
+    own = [np.zeros(white.shape[-1])]
+    if split is not None:  # two shades of the sample's texture
+        own += [split.near, split.far]
+    elif area.any():
+        own.append(white[area].mean(axis=0))
+    return Textures(np.array(own + rivals, np.float32), len(own))
+
+
+def _inland(area: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Leave out the points next to another area, whose windows hold some of each."""
+    return area & ~ndimage.binary_dilation(other, _IN_PLANE)
+
+
+def _cluster(points: np.ndarray, most: int) -> list[np.ndarray]:
+    """Return the centres of k-means on the points' directions, so that loud textures do not take them all."""
+    count = min(most, len(points) // FEWEST)
+    if not count:
+        return []
+    directions = points / np.linalg.norm(points, axis=1, keepdims=True)
+    likeness = np.full(len(points), -1, np.float32)
+    tried = directions[:: len(points) // 64 + 1] @ directions.T
+    seeds = []
+    for _ in range(count):  # each seed is the one that most improves the cover
+        seeds.append(tried[np.maximum(tried, likeness).sum(axis=1).argmax()])
+        likeness = np.maximum(likeness, seeds[-1])
+    members = np.argmax(seeds, axis=0) == np.arange(count)[:, None]
+    for _ in range(_ROUNDS):
+        sums = members.astype(np.float32) @ directions
+        sums /= np.linalg.norm(sums, axis=1, keepdims=True) + 1e-9
+        members = (directions @ sums.T).argmax(axis=1) == np.arange(count)[:, None]
+    return [points[chosen].mean(axis=0) for chosen in members if chosen.sum() >= FEWEST]
+
+
+def _best_split(white: np.ndarray, area: np.ndarray, examples: np.ndarray) -> _Split | None:
+    """Split an area in two along each of its broadest trends, and return the split with the highest step."""
+    if area.sum() < 2 * FEWEST:
+        return None
+    points = white[area]
+    centred = points - points.mean(axis=0)
+    weight = _blur(area.astype(np.float32))[area]
+
+    def smooth(values: np.ndarray) -> np.ndarray:
+        """Average (point, column) over each point's neighbours in the area."""
+        grid = np.zeros((*area.shape, values.shape[1]), np.float32)
+        grid[area] = values
+        return _blur(grid)[area] / weight[:, None]
+
+    beyond = _trends(centred, smooth) > 0
+    for _ in range(_ROUNDS):  # two-means on the smoothed windows, from every start at once
+        sides = [side / np.maximum(side.sum(axis=0), 1, dtype=np.float32) for side in (~beyond, beyond)]
+        first, second = (centred.T @ side for side in sides)
+        middle = ((first + second) * (second - first)).sum(axis=0) / 2
+        beyond = smooth(centred @ (second - first)) > middle
+    splits = [_measure_split(white, area, split, examples) for split in beyond.T]
+    return max(filter(None, splits), key=lambda split: split.step, default=None)
+
+
+def _blur(grid: np.ndarray) -> np.ndarray:
+    """Smooth within each slice, over about a window."""
+    return ndimage.gaussian_filter(grid, 1, mode="constant", truncate=2, axes=(1, 2))
+
+
+def _trends(centred: np.ndarray, smooth: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Return (point, trend): the leading principal components of the smoothed windows, by power iteration."""
+    directions = np.random.default_rng(0).standard_normal((centred.shape[1], 6), np.float32)
+    for _ in range(3):
+        directions = np.linalg.qr(centred.T @ smooth(smooth(centred @ directions)))[0]
+    return np.linalg.svd(smooth(centred @ directions), full_matrices=False)[0][:, :3]
+
+
+def _measure_split(
+    white: np.ndarray, area: np.ndarray, split: np.ndarray, examples: np.ndarray
+) -> _Split | None:
+    """Measure a split of an area's points, unless its sides are too small or the sample shows both."""
+    one = np.zeros_like(area)
+    one[area] = split
+    sides = [one, area & ~one]
+    inland = [_inland(sides[0], sides[1]), _inland(sides[1], sides[0])]
+    counts = [int(side.sum()) for side in inland]
+    if min(counts) < FEWEST or sum(counts) < LEAST_INLAND * area.sum():
+        return None
+    centres = [white[side].mean(axis=0) for side in inland]
+    own, other = np.argsort([centre @ centre for centre in centres])
+    across = centres[other] - centres[own]
+    if np.mean((examples - (centres[0] + centres[1]) / 2) @ across > 0) > MOST_OF_SAMPLE:
+        return None
+    height = white @ across
+    scatter = np.sqrt((height[inland[0]].var() + height[inland[1]].var()) / 2)
+    shores = [inland[i] & ndimage.binary_dilation(sides[1 - i], _IN_PLANE, 2) for i in range(2)]
+    if not all(shore.any() for shore in shores):  # they do not meet
+        shores = inland
+    step = float(height[shores[other]].mean() - height[shores[own]].mean()) / (scatter + 1e-6)
+    chance = CHANCE * sum(white[side].var(axis=0).sum() / side.sum() for side in inland)
+    step *= 1 - min(chance / (float(across @ across) + 1e-9), 1)
+    return _Split(sides[other], centres[own], centres[other], step)

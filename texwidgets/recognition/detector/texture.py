@@ -1,0 +1,170 @@
+"""A fitted texture: all that is needed to map it, and how it is fitted."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...images.pixels import Pixels
+from ...images.regions import Region
+from .. import views
+from ..metric import Metric
+from ..signature import CELL, Signature
+from .heldout import count_examples, held_out_distances
+from .law import DRIFT, OFFSET, HeldOut, Law, as_levels
+from .pieces import region_pieces, sample_pieces
+from .sample import SampleWindows, Scatter
+from .sharpening import LEAST_COVERAGE, Sharpening
+from .verdict import PeakLaw
+from .windows import Reader
+
+RIVAL_WEIGHT = 0.5
+"""In the score, the weight of the texture that best explains a window, beside the window's own distance."""
+
+LEAST_WINDOW = 9
+"""A small region is mapped with a window of its own size, but of at least two cells."""
+
+UNCALIBRATED_DISTANCE = 12.0
+"""Stands in for the held-out squared distance of a region too small to hold any out: that of typical samples
+of two windows across."""
+
+_KEPT_WINDOWS, _KEPT_LEVELS = 32, 1000
+
+
+class SmallSampleError(ValueError):
+    """A sample is too small or too thin to calibrate a p-value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """A fitted texture.
+
+    Attributes
+    ----------
+    examples
+        (window, feature): some of the sample's windows, whitened. A rival must differ from them all.
+    held_out
+        The values of t of some held-out windows, to show beside a pixel's.
+    peaks
+        The law for whole images, or None if the sample was too small to calibrate. Then `law` is a guess,
+        which serves `match` but gives no p-value.
+    """
+
+    reader: Reader
+    metric: Metric
+    sharpening: Sharpening
+    law: Law
+    examples: np.ndarray
+    held_out: np.ndarray
+    peaks: PeakLaw | None
+    rival_weight: float = RIVAL_WEIGHT
+
+
+def fit_texture(signature: Signature, images: list[Pixels], window: int) -> Texture:
+    """Fit the metric to the whole sample, and the laws to those of its examples that repeat no other."""
+    reader = Reader(signature, window)
+    pieces, originals = sample_pieces(reader, images)
+    sample = SampleWindows.read(reader, pieces)
+    repeats = any(piece.example not in originals for piece in pieces)
+    distinct = sample.only(originals) if repeats else sample
+    _require_size(distinct, images, repeats)
+    metric, squared = held_out_distances(distinct)
+    if repeats:
+        metric = Scatter(sample).metric()
+    coverage = np.where(np.isnan(squared), 0, distinct.coverage)
+    if coverage.max() < 2 * LEAST_COVERAGE:
+        raise _too_small(distinct, images, repeats)
+    sharpening = _fit_sharpening(squared, coverage)
+    # Slices of one volume share its lighting and focus, so only separate images show drift.
+    drift = DRIFT / min(count_examples(distinct), len(images)) ** 0.25
+    if all(_is_two_valued(piece.planes[0]) for piece in pieces):
+        drift /= 2  # a segmented image has no lighting or focus to drift
+    held_out = _summarise(distinct, squared, coverage, sharpening, drift)
+    law = Law.fit(held_out)
+    shown = law.standardise(held_out.levels[views.spread_out(len(held_out.levels), _KEPT_LEVELS)])
+    return Texture(reader, metric, sharpening, law, _examples(sample, metric), shown, PeakLaw.fit(held_out))
+
+
+def fit_small_regions(signature: Signature, pixels: Pixels, regions: list[Region], window: int) -> Texture:
+    """Fit the windows that are centred in regions which `fit_texture` finds too small."""
+    side = math.isqrt(max(_area_in_a_slice(region) for region in regions)) | 1
+    reader = Reader(signature, min(window, max(side, LEAST_WINDOW)))
+    sample = SampleWindows.read(reader, region_pieces(reader, pixels, regions))
+    if not (sample.small_weights.any() and sample.large_weights.any()):
+        across = 2 * signature.reach + 1
+        raise ValueError(
+            f"{regions[0].name} has no pixel with a valid neighbourhood of {across} x {across} around it: "
+            "choose one further from the border and from invalid pixels."
+        )
+    metric = Scatter(sample, noise_share=1).metric()  # so few windows say little about their own scatter
+    law = Law(math.log(UNCALIBRATED_DISTANCE + OFFSET), DRIFT)
+    sharpening = Sharpening(exponent=1, ceiling=2 * UNCALIBRATED_DISTANCE)
+    return Texture(reader, metric, sharpening, law, _examples(sample, metric), np.empty(0, np.float32), None)
+
+
+def _require_size(sample: SampleWindows, images: list[Pixels], repeats: bool) -> None:
+    if _valid_area(sample) < _needed_side(sample.reader) ** 2 or sample.coverage.max() < 2 * LEAST_COVERAGE:
+        raise _too_small(sample, images, repeats)
+
+
+def _too_small(sample: SampleWindows, images: list[Pixels], repeats: bool) -> SmallSampleError:
+    size = " x ".join(map(str, images[0].shape)) if len(images) == 1 else "in pieces"
+    area = f"{_valid_area(sample)} valid pixels" + (", leaving out those that repeat others" * repeats)
+    side = _needed_side(sample.reader)
+    return SmallSampleError(
+        f"{images[0].name.partition('[0]')[0]} ({size}, {area}) is too small or too thin to calibrate "
+        f"window={sample.reader.window}: give at least {side} x {side} valid pixels, or a smaller window."
+    )
+
+
+def _needed_side(reader: Reader) -> int:
+    """A quarter of the sample must hold a window. A high order loses more at the edges."""
+    return max(2 * reader.window, 24) + 2 * (reader.signature.reach - CELL)
+
+
+def _valid_area(sample: SampleWindows) -> int:
+    return sum(int(np.isfinite(piece.planes[0]).sum()) for piece in sample.pieces)
+
+
+def _area_in_a_slice(region: Region) -> int:
+    if region.inside is None:
+        return math.prod(span.stop - span.start for span in region.box[-2:])
+    return int(region.inside.sum(axis=(-2, -1)).max())
+
+
+def _is_two_valued(plane: np.ndarray) -> bool:
+    return not ((plane > np.nanmin(plane)) & (plane < np.nanmax(plane))).any()
+
+
+def _mostly_whole(coverage: np.ndarray) -> np.ndarray:
+    return coverage >= 0.6 * coverage.max()
+
+
+def _fit_sharpening(squared: np.ndarray, coverage: np.ndarray) -> Sharpening:
+    """Learn how clipping adds noise: as 1 / area in a random texture, and faster in a periodic one."""
+    some, whole = coverage >= 2 * LEAST_COVERAGE, _mostly_whole(coverage)
+    (variance, covariance), _ = np.cov(-np.log(coverage[some]), np.log(squared[some]), bias=True)
+    exponent = float(np.clip(covariance / (variance + 1e-6), 1, 3))
+    levels = as_levels(np.log(squared[whole] * coverage[whole] ** exponent))
+    return Sharpening(exponent, ceiling=math.exp(levels.mean() + 2 * levels.std()) - OFFSET / 2)
+
+
+def _summarise(
+    sample: SampleWindows, squared: np.ndarray, coverage: np.ndarray, sharpening: Sharpening, drift: float
+) -> HeldOut:
+    window = sample.reader.window
+    distances = sharpening.log_distances(squared, coverage)
+    sharpened = np.concatenate([sharpening.sharpen(grid, window).ravel() for grid in sample.grids(distances)])
+    raw, smooth = as_levels(distances), as_levels(sharpened)
+    examples = sample.each_cell(np.array([piece.example for piece in sample.pieces]))
+    if count_examples(sample) == 1:
+        examples[:] = 0
+    judged, whole, cell_area = ~np.isnan(raw), _mostly_whole(coverage), (CELL / window) ** 2
+    owned = [judged & (examples == example) for example in np.unique(examples[judged])]
+    peaks = np.array([(raw[own].max(), smooth[own].max(), own.sum() * cell_area) for own in owned])
+    return HeldOut(smooth[whole], float(raw[whole].std()), float(coverage.sum()) * cell_area, peaks, drift)
+
+
+def _examples(sample: SampleWindows, metric: Metric) -> np.ndarray:
+    whole = np.flatnonzero(_mostly_whole(sample.large_weights))
+    return metric.whiten(sample.large[:, whole[views.spread_out(len(whole), _KEPT_WINDOWS)]])
