@@ -1,19 +1,15 @@
-"""Markov fields, Haralick features, files, example data and storage."""
+"""Markov fields, beside KeOps and scikit-learn."""
 
 import functools
-import importlib.util
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import xarray as xr
 from case import Case
-from PIL import Image
 
 import texwidgets as tw
 from texwidgets.images.intake import as_pixels
-from texwidgets.markov import rank_test, site_densities
+from texwidgets.markov import bandwidth_rule, neighbourhood, rank_test, site_densities
 from texwidgets.markov.neighbourhoods import site_vectors
 
 PEER_SIDE = 32
@@ -24,8 +20,7 @@ def cases() -> Iterator[Case]:
     yield from density_cases()
     yield from map_cases()
     yield from model_cases()
-    yield from haralick_cases()
-    yield from file_cases()
+    yield from input_cases()
 
 
 def photograph(name, side):
@@ -46,7 +41,7 @@ def keops_log_density(sample, image, order, bandwidth):
         x, y = vectors()
         return (-LazyTensor(x[:, None]).sqdist(LazyTensor(y[None]))).logsumexp(1, backend="CPU")
 
-    return call if importlib.util.find_spec("pykeops") else None
+    return call
 
 
 def density_cases():
@@ -78,9 +73,8 @@ def density_cases():
     yield Case("log_density 256, float64", lambda: real.log_density(scene / 255))
     yield Case("log_density 256, masked", lambda: field.log_density(scene, mask=use))
     yield Case("log_density 256, 1/30 of the rule's bandwidth", lambda: narrow.log_density(scene))
-    if importlib.util.find_spec("dask"):
-        lazy = xr.DataArray(scene, dims=("y", "x")).chunk(128)
-        yield Case("log_density 256, Dask", lambda: field.log_density(lazy).compute())
+    labelled = xr.DataArray(scene, dims=("y", "x"))
+    yield Case("log_density 256, Dask", lambda: field.log_density(labelled.chunk(128)).compute())
 
 
 def peer_map(sample, scene, bandwidth):
@@ -133,46 +127,16 @@ def model_cases():
     yield Case("synthesize 256 from 96, order 8", lambda: field.synthesize(256, seed=0))
 
 
-def mahotas_features(image, levels):
-    def call():
-        from mahotas.features import haralick
-
-        return haralick(image // (256 // levels), return_mean=True)
-
-    return call if importlib.util.find_spec("mahotas") else None
-
-
-def haralick_cases():
-    images = {str(side): photograph("gravel", side) for side in (64, 256, 2048)}
-    images["64 x 64 x 64"] = photograph("gravel", 512).reshape(64, 64, 64)
-    for name, image in images.items():
-        for levels in (64, 256):
-            ours = functools.partial(tw.haralick, image, levels=levels)
-            yield Case(
-                f"haralick {name}, {levels} levels", ours, mahotas_features(image, levels), "mahotas", 2
-            )
-
-
-def file_cases():
-    scratch = tempfile.TemporaryDirectory()  # it lasts as long as the cases that refer to it
-
-    def place(name):
-        return Path(scratch.name, name)
-
-    for side in (256, 2048):
-        image = photograph("gravel", side)
-        for name in (f"{side}.png", f"{side}.jpg", f"{side}.tif"):
-            Image.fromarray(image).save(place(name), compress_level=1)
-            yield Case(f"read_image {name}", lambda n=name: tw.read_image(place(n)))
-        result = xr.Dataset({"score": (("y", "x"), image.astype(np.float32))})
-        tw.save(result, place(f"{side}.nc"))
-        yield Case(f"save, map {side}", lambda r=result: tw.save(r, place("out.nc")))
-        yield Case(f"load, map {side}", lambda s=side: tw.load(place(f"{s}.nc")))
-    for kind in tw.datasets.KINDS:
-        place(f"set/{kind}").mkdir(parents=True)
-        for index, image in enumerate(tw.datasets.ensemble(kind, size=128)):
-            Image.fromarray(image.values).save(place(f"set/{kind}/{index}.png"))
-        yield Case(f"ensemble {kind}, 12 x 256", functools.partial(tw.datasets.ensemble, kind))
-    yield Case("read_folder, 48 images", lambda: tw.read_folder(place("set")))
-    yield Case("texture", lambda: tw.datasets.texture("tissue"))
-    yield Case("mosaic 256", tw.datasets.mosaic)
+def input_cases():
+    sample, scene = photograph("gravel", 96), photograph("gravel", 256)
+    field, tiles = tw.MarkovField(sample), list(sample.reshape(4, 24, 96))
+    lesion = np.zeros((2048, 2048), bool)
+    lesion[900:996, 900:996] = True
+    large, colour = photograph("gravel", 2048), np.stack([scene] * 3)
+    yield Case("MarkovField, fit a list of 4", lambda: tw.MarkovField(tiles).parzen)
+    yield Case("MarkovField, fit 96 masked out of 2048", lambda: tw.MarkovField(large, mask=lesion).parzen)
+    yield Case("log_density, 96 masked out of 2048", lambda: field.log_density(large, mask=lesion))
+    yield Case("log_density, 16 x 64 x 64 volume", lambda: field.log_density(scene.reshape(16, 64, 64)))
+    yield Case("log_density 256, colour first", lambda: field.log_density(colour, channel_axis=0))
+    yield Case("log_density 16, tiny", lambda: field.log_density(scene[:16, :16]))
+    yield Case("neighbourhood and bandwidth_rule", lambda: (neighbourhood(8), bandwidth_rule(9.0, 100, 9)))

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from case import Case
 from scipy.optimize import minimize
+from skimage.color import rgb2gray
 from skimage.exposure import equalize_hist
 from skimage.feature import graycomatrix
 
@@ -31,6 +32,12 @@ def picture(side, name="gravel", dtype="uint8"):
 def disc(side):
     y, x = np.ogrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
     return x * x + y * y < 1
+
+
+def box(shape, region):
+    mask = np.zeros(shape, bool)
+    mask[region] = True
+    return mask
 
 
 @cache
@@ -144,7 +151,68 @@ def counting():
     yield Case(
         "Quantized.two_point_pdf, one offset, 5000 x 5000", lambda: quantized().two_point_pdf([(3, 1)])
     )
-    yield Case("two_point_correlation, 512 x 512", lambda: twopoint.two_point_correlation(picture(512) > 128))
+
+
+def inputs():
+    """Every kind of input, beside what a scikit-image user would do with it."""
+
+    def luminance(image):
+        return equalized_cooccurrence(rgb2gray(image))
+
+    def each(images):
+        return [equalized_cooccurrence(image) for image in images]
+
+    colour = cache(lambda: np.stack([picture(1024, name) for name in ("gravel", "grass", "brick")], axis=-1))
+    tiles = cache(lambda: list(picture(512).reshape(8, 64, 8, 64).swapaxes(1, 2).reshape(64, 64, 64)))
+    volume = cache(lambda: picture(4096).reshape(64, 512, 512))
+    peer = "equalize_hist, graycomatrix"
+    yield Case(
+        "two_point_pdf, 1024 x 1024 colour",
+        lambda: tw.two_point_pdf(colour()),
+        lambda: luminance(colour()),
+        peer,
+    )
+    yield Case(
+        "two_point_pdf, a list of 64 of 64 x 64",
+        lambda: tw.two_point_pdf(tiles()),
+        lambda: each(tiles()),
+        peer,
+    )
+    yield Case(
+        "two_point_pdf, 32 x 32, tiny",
+        lambda: tw.two_point_pdf(picture(32)),
+        lambda: each([picture(32)]),
+        peer,
+        target=0.5,
+    )
+    yield Case("one_point_pdf, a list of 64 of 64 x 64", lambda: tw.one_point_pdf(tiles()))
+    yield Case("distance, two lists of 32", lambda: tw.distance(tiles()[:32], tiles()[32:]))
+    for name, region in [
+        ("one slice", np.s_[9:10, 90:150, 90:150]),
+        ("a lesion", np.s_[9:29, 90:150, 90:150]),
+    ]:
+        mask = cache(partial(box, (64, 512, 512), region))
+        yield Case(
+            f"two_point_pdf, {name} of 64 x 512 x 512",
+            lambda mask=mask: tw.two_point_pdf(volume(), mask=mask()),
+        )
+    yield Case(
+        "equalize, 2048 x 2048 masked",
+        lambda: tw.equalize(picture(2048), mask=disc(2048)),
+        lambda: equalize_hist(picture(2048), mask=disc(2048)),
+        "equalize_hist",
+    )
+    for dtype in ("uint8", "float64"):
+        image = partial(picture, 2048, dtype=dtype)
+        yield Case(
+            f"one_point_pdf, 2048 x 2048 {dtype}",
+            lambda image=image: tw.one_point_pdf(image()),
+            lambda image=image: np.histogram(image(), 64, density=True),
+            "numpy.histogram",
+        )
+    placed = cache(lambda: xr.DataArray(picture(256), {"y": np.arange(256.0), "x": np.arange(256.0)}))
+    pdfs = cache(lambda: [tw.two_point_pdf(image) for image in (placed(), placed()[::-1])])
+    yield Case("distance, two PDFs, one mirrored", lambda: tw.distance(*pdfs()))
 
 
 def fitting():
@@ -182,6 +250,13 @@ def classes():
             f"TextureClass.distance, {method}, 12 images",
             lambda m=method: fitted()["granite"].distance(ensemble("granite"), method=m),
         )
+    yield Case("TextureClass.refit", lambda: fitted()["granite"].refit(moments=3))
+    yield Case("TextureClass.pdfs", lambda: fitted()["granite"].pdfs)
+    yield Case("DistanceLaw.cdf, 100 distances", lambda: fitted()["granite"].law.cdf(np.linspace(0, 2, 100)))
+    yield Case(
+        "TextureClass and member_distances, leaving one out",
+        lambda: tw.TextureClass(ensemble("lumpy")).member_distances(leave_one_out=True),
+    )
     yield Case("TextureClass.matrices", lambda: fitted()["granite"].matrices())
     yield Case("texture_classes, 4 x 12 images", lambda: twopoint.texture_classes(samples()))
     for function in (
@@ -202,5 +277,5 @@ def classes():
 
 
 def cases() -> Iterator[Case]:
-    for group in (targets, counting, fitting, classes):
+    for group in (targets, counting, inputs, fitting, classes):
         yield from group()

@@ -22,7 +22,7 @@ def write_netcdf(dataset: xr.Dataset, path: Path, *, compress: bool) -> None:
     options = {"fletcher32": True} | ({"zlib": True, "complevel": 1} if compress else {})
     encoding = {name: options for name in numeric if name not in lazy}
     eager = dataset.drop_vars(lazy).compute()
-    _edit(path, lambda file: eager.to_netcdf(file, engine="h5netcdf", encoding=encoding))
+    _edit(path, lambda file: _dump(eager, encoding, file))
     if lazy:
         import dask.array
 
@@ -34,6 +34,17 @@ def write_netcdf(dataset: xr.Dataset, path: Path, *, compress: bool) -> None:
 
 def _is_numeric_array(variable: xr.Variable) -> bool:
     return variable.dtype.kind in "biuf" and variable.ndim > 0 and variable.size > 0
+
+
+def _dump(dataset: xr.Dataset, encoding: dict[Any, Any], file: Any) -> None:
+    """Write a dataset in memory. ``to_netcdf`` would send the open file to a cluster, to name its lock."""
+    import h5netcdf
+
+    for name in (*dataset.variables, *dataset.dims):
+        if not (isinstance(name, str) and name):
+            raise TypeError(f"Cannot save a variable or a dim named {name!r}: rename it with some text.")
+    with h5netcdf.File(file, "w") as netcdf:
+        dataset.dump_to_store(xr.backends.H5NetCDFStore(netcdf, mode="w"), encoding=encoding)
 
 
 def _declare(variables: Mapping[str, xr.Variable], file: Any) -> None:
