@@ -184,6 +184,7 @@ def test_time_is_not_depth():
     with pytest.raises(ValueError, match="not depth"):
         as_pixels(film)
     assert as_pixels(film, series=True).is_series
+    np.testing.assert_array_equal(as_pixels(film, MASK[::-1], series=True).valid, [USE] * 3)
     assert [p.shape for p in as_pixel_list(film)] == [(6, 8)] * 3
     assert [p.shape for p in as_pixel_list([film], one_each=True)] == [(3, 6, 8)]
 

@@ -70,6 +70,12 @@ def test_a_marker_that_no_pixel_has_marks_none_later(geotiff):
     assert image.dtype == np.uint8 and as_pixels(image - GREY[0, 0]).valid is None
 
 
+def test_raw_values_include_the_alpha_band(geotiff):
+    raw = tw.read_image(geotiff("a.tif", np.stack([GREY, GREY, GREY, OPACITY])), raw=True)
+    np.testing.assert_array_equal(raw[..., 3], OPACITY)
+    np.testing.assert_array_equal(as_pixels(raw).valid, USE)
+
+
 def test_near_infrared_that_gdal_tagged_as_alpha_is_a_band(geotiff):
     pixels = as_pixels(geotiff("a.tif", np.stack([GREY, GREY, GREY, HOLED])), bands=True)
     assert pixels.band_count == 4 and pixels.valid is None

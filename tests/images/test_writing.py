@@ -104,6 +104,7 @@ def test_itk_finds_a_result_where_its_scan_is(name, part, scan):
     tw.write_image(result, name)
     written = itk.ReadImage(name)
     np.testing.assert_array_equal(itk.GetArrayFromImage(written).squeeze(), result)
+    np.testing.assert_allclose(written.GetSpacing(), scan.GetSpacing(), rtol=1e-6)
     start = [p if isinstance(p, int) else p.start or 0 for p in part[::-1]]
     for index in ((0, 0, 0), np.subtract(written.GetSize(), 1).tolist()):
         expected = scan.TransformIndexToPhysicalPoint(np.add(start, index).tolist())

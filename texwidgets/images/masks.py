@@ -31,7 +31,10 @@ def as_mask(region: Any, pixels: Pixels, *, name: str = "mask") -> Any:
             use = values != 0
         else:
             use = values.map_blocks(_nonzero, name, dtype=bool) if given.lazy else _nonzero(values, name)
-        use = place(use, given, pixels)
+        if pixels.is_series and given.ndim == 2:  # one mask serves every picture
+            use = np.broadcast_to(place(use, given, pixels[0]), pixels.shape)
+        else:
+            use = place(use, given, pixels)
     if not pixels.lazy:
         return use
     import dask.array

@@ -190,7 +190,8 @@ def _relabel(values: np.ndarray, pixels: Pixels, centres: list[np.ndarray]) -> x
     coords: dict[Hashable, Any] = {name: c for name, c in old.items() if not moved & set(c.dims)}
     for dim, axis, places in zip(pixels.dims, pixels.axes, centres, strict=True):
         if dim in moved and axis.step:
-            coords[dim] = (dim, float(old[dim][0]) + places * axis.step * axis.direction, old[dim].attrs)
+            attrs = {key: value for key, value in old[dim].attrs.items() if key != "step"}
+            coords[dim] = (dim, float(old[dim][0]) + places * axis.step * axis.direction, attrs)
     dims = list(pixels.dims)
     if pixels.banded:
         dims.append("band" if source is None else next(d for d in source.dims if d not in dims))

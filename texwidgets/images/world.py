@@ -24,11 +24,15 @@ def world_coords(
     steps *= np.sign(affine[np.abs(affine[:3, :3]).argmax(axis=0), range(3)])
     directions = affine[:3, :3] / steps + 0.0  # adding turns -0.0 into 0.0
     starts = np.linalg.solve(directions, affine[:3, 3])
-    attrs = {"units": unit} if unit else {}
-    coords: dict[Hashable, Any] = {"z": ((), starts[2], attrs | {"step": float(steps[2])})}
-    for axis, (dim, size) in enumerate(zip("xyz", shape[::-1], strict=False)):
-        places = slices if dim == "z" and slices is not None else np.arange(size)
-        coords[dim] = (dim, starts[axis] + steps[axis] * places, attrs)
+    coords: dict[Hashable, Any] = {}
+    for axis, dim in enumerate("xyz"):
+        # One slice or row, once cut out, shows its step no other way.
+        attrs = {"step": float(steps[axis])} | ({"units": unit} if unit else {})
+        if axis == len(shape):
+            coords[dim] = ((), starts[axis], attrs)
+        else:
+            places = slices if dim == "z" and slices is not None else np.arange(shape[-1 - axis])
+            coords[dim] = (dim, starts[axis] + steps[axis] * places, attrs)
     coords[ORIENTATION] = " ".join(f"{number:.15g}" for number in directions.ravel())
     return coords
 

@@ -159,7 +159,11 @@ def _modality(frames: list[Frame], kind: np.dtype) -> list[Step]:
     else:
         if (lines != (1, 0)).any():
             same = (lines == lines[0]).all()
-            text = f"rescaled by {lines[0, 0]:g} x + {lines[0, 1]:g}" if same else "rescaled frame by frame"
+            text = (
+                "rescaled (slope {:g}, intercept {:g})".format(*lines[0])
+                if same
+                else "rescaled frame by frame"
+            )
             found.append(steps.recolouring(text, lambda values: _rescaled(values, lines)))
         mirror = lines[:, 0] * ends.sum(dtype=float) + 2 * lines[:, 1]
     if first.PhotometricInterpretation == "MONOCHROME1":

@@ -21,6 +21,7 @@ from rasterio.windows import Window
 from ...compute.threads import thread_count
 from ..geometry import ORIENTATION, crs_of
 from ..units import standard_unit
+from ..unpack import WITH_ALPHA
 from ..world import map_transform, world_coords
 from . import notes, steps
 from .common import Layers, Step, Stored, Unreadable, check_size
@@ -52,9 +53,15 @@ def read_raster(path: Path, driver: str, page: int | None = None) -> Stored:
             raise Unreadable("holds complex values, which are not supported: save their magnitude.")
         values = np.moveaxis(raster.read(), 0, -1)
         bands, invalid = _bands_and_invalid(raster, values)
-        image = _labelled(raster, values[..., : len(bands)])
-        found = _palette(raster) + ([] if invalid is None else steps.blank(invalid, "nodata"))
-        return Stored(image, found)
+        image, found = _labelled(raster, values[..., : len(bands)]), _palette(raster)
+        found += [] if invalid is None else steps.blank(invalid, "nodata")
+        if len(bands) == raster.count:
+            return Stored(image, found)
+        without_alpha = Step("alpha taken as validity", lambda _: image, False)
+        stored = _labelled(raster, values)
+        if raster.count in WITH_ALPHA:
+            stored = stored.assign_coords(band=list(WITH_ALPHA[raster.count]))
+        return Stored(stored, [without_alpha, *found])
 
 
 def write_geotiff(layers: Layers, draft: Path) -> None:

@@ -121,7 +121,9 @@ def _labelled(volume: Any, stored: np.ndarray) -> Stored:
 
     slope, intercept, shown = float(volume.dataobj.slope), float(volume.dataobj.inter), []
     if (slope, intercept) != (1, 0):
-        step = steps.recolouring(f"rescaled by {slope:g} x + {intercept:g}", lambda v: v * slope + intercept)
+        step = steps.recolouring(
+            f"rescaled (slope {slope:g}, intercept {intercept:g})", lambda v: v * slope + intercept
+        )
         shown.append(step._replace(recolours=False))  # writers rescale label images too, to fit a type
     comments = [e.content for e in getattr(header, "extensions", []) if e.get_code() == _COMMENT]
     return notes.restore(Stored(image, shown), comments[-1].decode(errors="replace") if comments else None)
