@@ -1,4 +1,4 @@
-"""The Estimation, Distance and Markov explorers, from moving a control to painted pixels. See explorer_timing.py."""
+"""The Estimation, Distance and Markov explorers, from a control to painted pixels: see explorer_timing."""
 
 from collections.abc import Iterator
 

@@ -13,6 +13,8 @@ import nbformat
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+PATIENCE = float(os.environ.get("TEXWIDGETS_PATIENCE", 120))
+"""The seconds to wait for anything. The first explorer on a machine compiles its kernels."""
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -68,28 +70,43 @@ def _wait_for(server, home):
     raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text()}")
 
 
+def on_page(box, axes, x, y):
+    """Return where the point (x, y) is, given a canvas's box on the page and the axes that it reports."""
+    across, up = ((v - low) / (high - low) for v, (low, high) in [(x, axes["x"]), (y, axes["y"])])
+    return (
+        box["x"] + axes["left"] + across * (axes["right"] - axes["left"]),
+        box["y"] + axes["bottom"] + up * (axes["top"] - axes["bottom"]),
+    )
+
+
 class Lab:
     def __init__(self, folder, info, browser):
         self.folder, self.info, self.browser = folder, info, browser
         self._count = 0
 
-    @contextmanager
-    def notebook(self, *, width=1280, height=720, density=1):
-        """Open a new notebook, with a kernel of its own, in a new page."""
+    def new_notebook(self):
+        """Write an empty notebook, and return its path and its address."""
         self._count += 1
         name = f"notebook-{self._count}.ipynb"
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
         nbformat.write(nbformat.v4.new_notebook(metadata=kernel), self.folder / name)
+        place = f"lab/workspaces/w{self._count}/tree/{name}"
+        return self.folder / name, f"{self.info['url']}{place}?token={self.info['token']}"
+
+    @contextmanager
+    def notebook(self, *, width=1280, height=720, density=1):
+        """Open a new notebook, with a kernel of its own, in a new page."""
+        path, address = self.new_notebook()
         context = self.browser.new_context(
             viewport={"width": width, "height": height},
             device_scale_factor=density,
             permissions=["clipboard-read", "clipboard-write"],
         )
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(1000 * PATIENCE)
         context.add_init_script(PAINTED)
         page = context.new_page()
-        page.goto(f"{self.info['url']}lab/workspaces/w{self._count}/tree/{name}?token={self.info['token']}")
-        notebook = Notebook(page, self.folder / name)
+        page.goto(address)
+        notebook = Notebook(page, path)
         try:
             yield notebook
             page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
@@ -114,6 +131,7 @@ class Notebook:
 
     def run(self, source):
         """Put code in the notebook's only cell and run it, as Ctrl+Enter would."""
+        self.command("notebook:change-cell-to-code")
         self.page.evaluate(
             "s => jupyterapp.shell.currentWidget.content.widgets[0].model.sharedModel.setSource(s)", source
         )
@@ -152,6 +170,27 @@ class Notebook:
         name = self.page.locator("label").get_by_text(label, exact=True)
         return self.page.locator(".widget-inline-hbox:visible", has=name)
 
+    def slide(self, label, pixels):
+        """Drag a slider's handle so far to the right."""
+        handle = self.control(label).locator(".noUi-handle")
+        handle.hover()
+        box = handle.bounding_box()
+        self.page.mouse.down()
+        self.page.mouse.move(box["x"] + box["width"] / 2 + pixels, box["y"] + box["height"] / 2, steps=6)
+        self.page.mouse.up()
+
+    def enter_path(self, text, index=0):
+        box = self.page.locator(".tw-opener input[type=text]:visible").nth(index)
+        box.fill(text)
+        box.press("Enter")
+
+    def press(self, label):
+        self.page.locator(".tw-explorer:visible").get_by_role("button", name=label, exact=True).click()
+
+    def part(self, name):
+        """Return the "status", "notice", "readout" or "code" of the explorer on show."""
+        return self.page.locator(f".tw-canvas:visible .tw-{name}")
+
     def panel(self, key):
         return self.page.locator(f".tw-panel canvas[data-key='{key}']:visible")
 
@@ -159,11 +198,7 @@ class Notebook:
         """Return where on the page a panel with linear axes shows the point (x, y)."""
         self.panel(key).scroll_into_view_if_needed()
         box, axes = self.panel(key).bounding_box(), json.loads(self.panel(key).get_attribute("data-axes"))
-        across, up = ((v - low) / (high - low) for v, (low, high) in [(x, axes["x"]), (y, axes["y"])])
-        return (
-            box["x"] + axes["left"] + across * (axes["right"] - axes["left"]),
-            box["y"] + axes["bottom"] + up * (axes["top"] - axes["bottom"]),
-        )
+        return on_page(box, axes, x, y)
 
     def drag(self, key, start, end):
         self.page.mouse.move(*self.point(key, *start))

@@ -8,9 +8,9 @@ from matplotlib import colormaps
 from playwright.sync_api import expect
 
 sys.path.append(str(Path(__file__).parents[2] / "scripts"))
-from lab_driver import find_browser, running_lab
+from lab_driver import PATIENCE, find_browser, running_lab
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=500 * PATIENCE)
 
 
 @pytest.fixture(scope="package")
@@ -26,13 +26,13 @@ def lab(tmp_path_factory):
 @pytest.fixture(scope="package")
 def _session(lab):
     with lab.notebook(height=720, density=2) as notebook:
-        notebook.ask("0", after="import numpy as np, texwidgets as tw; from texwidgets.widgets import *")
         yield notebook
 
 
 @pytest.fixture
 def notebook(_session):
     """One notebook in JupyterLab, 1280 x 720 pixels at double density."""
+    _session.ask("0", after="import numpy as np, texwidgets as tw; from texwidgets.widgets import *")
     yield _session
     assert not [error for error in _session.errors if "blob:" in error]  # anywidget loads our code as a blob
 

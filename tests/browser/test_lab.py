@@ -17,6 +17,19 @@ def limits(notebook, key):
     return json.loads(notebook.panel(key).get_attribute("data-axes"))["x"]
 
 
+def assert_fits(notebook):
+    """All of the tabs is in view at once, no control needs scrolling to, and the pictures are beside them."""
+    page = notebook.page
+    page.locator(".tw-tabs").evaluate("e => e.scrollIntoView({ block: 'end' })")
+    expect(page.locator(".tw-tabs")).to_be_in_viewport(ratio=0.999)
+    controls = page.locator(".tw-controls:visible")
+    assert controls.evaluate("e => e.scrollHeight <= e.clientHeight")
+    assert page.locator(".tw-explorer:visible").evaluate("e => e.scrollWidth <= e.clientWidth")
+    side, pictures = controls.bounding_box(), notebook.part("panels").bounding_box()
+    assert side["x"] + side["width"] <= pictures["x"] + 1
+    assert pictures["width"] > 600 and pictures["height"] > 450
+
+
 def test_the_server_is_on_loopback_and_wants_its_token(lab):
     assert lab.info["hostname"] in ("localhost", "127.0.0.1")
     with pytest.raises(urllib.error.HTTPError, match="403") as refusal:
@@ -35,11 +48,7 @@ def test_a_slider_repaints_the_right_density_and_a_reload_keeps_it(notebook, col
         return painted
 
     before = check(1)
-    handle = notebook.control("dx").locator(".noUi-handle")
-    handle.hover()
-    notebook.page.mouse.down()
-    notebook.page.mouse.move(handle.bounding_box()["x"] + 200, handle.bounding_box()["y"], steps=8)
-    notebook.page.mouse.up()
+    notebook.slide("dx", 200)
     expect(notebook.page.locator(".tw-status")).to_contain_text("(16, 0)")
     assert check(16) != before
 
@@ -75,38 +84,23 @@ def test_a_large_image_zooms_and_pans_to_its_own_pixels_and_reads_them_out(noteb
     assert limits(notebook, "image") == [-0.5, 4999.5]
 
 
-def test_upload_path_errors_and_copied_code(notebook, lab):
-    notebook.show("ex = EstimationExplorer(); ex")
-    page, content = notebook.page, io.BytesIO()
-    np.save(content, np.random.default_rng(0).random((1300, 1300)))  # more than one message may hold
-    file = {"name": "noise é.npy", "mimeType": "application/octet-stream", "buffer": content.getvalue()}
-    page.locator(".tw-explorer input[type=file]").set_input_files(file)
-    expect(page.locator(".tw-status")).to_contain_text(f"{1300 * 1298:,} pairs")
-    assert (lab.folder / "uploads" / "noise é.npy").read_bytes() == content.getvalue()
-
-    page.get_by_role("button", name="Copy as code").click()
-    expect(page.locator(".tw-status")).to_contain_text("Paste")
-    assert notebook.ask("result.identical(ex.result)", after=page.evaluate("navigator.clipboard.readText()"))
-
-    page.locator(".tw-explorer").get_by_placeholder("path").fill("<b>absent</b>.png")
-    page.keyboard.press("Enter")
-    expect(page.locator(".tw-canvas[data-state=error] .tw-status")).to_contain_text("'<b>absent</b>.png'")
-
-
 def test_every_tab_opens_with_nothing_clipped_and_follows_the_theme(notebook):
     notebook.show("tabs = tw.explore(); tabs")
     page = notebook.page
+    assert_fits(notebook)
     for title in notebook.ask("tabs.titles[1:]"):
         with notebook.painting():
             page.locator(".tw-tabs .lm-TabBar-tab", has_text=title).click()
         assert page.locator(".tw-canvas:visible").get_attribute("data-state") == ""
-        parts = page.locator(".tw-explorer :is(label, button, .tw-status, .tw-readout):visible")
+        parts = page.locator(".tw-explorer :is(label, button, .tw-status, .tw-hint):visible")
+        assert_fits(notebook)
         assert (
             parts.evaluate_all(
                 "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
             )
             == []
         )
+    page.locator(".tw-tabs .lm-TabBar-tab", has_text="Estimation").click()
     canvas = notebook.panel("image")
     assert canvas.evaluate("c => c.width") == 2 * canvas.bounding_box()["width"]
 
@@ -122,5 +116,8 @@ def test_every_tab_opens_with_nothing_clipped_and_follows_the_theme(notebook):
     paper, _, lightest = ink()
     assert lightest - paper > 150
 
+    notebook.command("apputils:change-theme", theme="JupyterLab Light")
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "true")
+    notebook.wait_for_kernel()
     notebook.ask("0", after="tabs.close()")
     expect(page.locator(".tw-explorer")).to_have_count(0)

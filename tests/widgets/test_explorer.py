@@ -32,7 +32,9 @@ def quick(kind):
 
 
 def positions(control):
-    if isinstance(control, ipywidgets.Dropdown):
+    if isinstance(control, ipywidgets.Checkbox):
+        return True, False
+    if isinstance(control, ipywidgets.Dropdown | ipywidgets.ToggleButtons):
         return control.options[::-1]
     if isinstance(control, ipywidgets.SelectionSlider):
         return control.options[-1][1], control.options[0][1]
@@ -57,7 +59,7 @@ def png(array):
 def test_each_control_is_explained_and_changes_the_picture_at_both_ends(kind, reproduces):
     explorer = quick(kind)
     for name, control in explorer.controls.items():
-        if name not in explorer.bound:
+        if name not in explorer.bound or "tw-hidden" in explorer.bound[name].cell._dom_classes:
             continue
         assert explorer.bound[name].cell.children[1].value
         start, pictures = control.value, []

@@ -40,7 +40,7 @@ def read(panel: Panel, x: float, y: float) -> Reading:
         return _read_curves(panel, curves, x, y)
     places = [(panel.x, x), (panel.y, y)]
     named = [(axis, value) for axis, value in places if axis.names]  # a number would pass for a bar's length
-    return Reading(" · ".join(_place(axis, value) for axis, value in named or places), x, y)
+    return Reading(" · ".join(filter(None, (_place(*place) for place in named or places))), x, y)
 
 
 def move(panel: Panel, x: float, y: float, dx: int, dy: int) -> Span:
@@ -129,7 +129,7 @@ def _read_curves(panel: Panel, curves: list[Curve], x: float, y: float) -> Readi
     nearest = curves[_nearest_curve(panel, curves, x, y)]
     index = _nearest_index(panel, nearest, x)
     x, y = float(nearest.x[index]), float(nearest.y[index])
-    words = [_place(panel.x, x)]
+    words = [_place(panel.x, x) or f"x = {number(x)}"]
     for curve in curves:
         index = _nearest_index(panel, curve, x)
         if math.isclose(curve.x[index], x):
@@ -162,4 +162,4 @@ def _place(axis: Axis, value: float) -> str:
     if names := axis.full_names or axis.names:
         return f"{axis.label} {names[min(max(round(value), 0), len(names) - 1)]}".strip()
     shown = round(value) if axis.whole else number(value)
-    return f"{_quantity(axis)} = {shown}" if axis.label else str(shown)
+    return f"{_quantity(axis)} = {shown}" if axis.label else ""

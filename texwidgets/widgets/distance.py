@@ -1,6 +1,5 @@
 """The explorer of the distance between two textures."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..plots.distances import distance_scene, image_panels
 from ..plots.scene import Scene
 from ..studies.distance import Comparison
 from ..studies.stages import stage
-from . import code, settings
+from . import code, resampling, settings
 from .events import Event
 from .explorer import Explorer
 from .settings import Choice, Slider
@@ -38,6 +37,8 @@ class DistanceExplorer(Explorer):
         Whether the PDFs are fitted or counted.
     moments, levels, equalize
         As for `EstimationExplorer`.
+    resample : bool, default False
+        Whether an image with finer pixels than the other is resampled to match. Otherwise it is refused.
     dx, dy : int, default 1 and 0
         The offset whose PDFs are on show.
     **settings
@@ -65,6 +66,7 @@ class DistanceExplorer(Explorer):
 
     image, example, z, bands = image_settings("grass")
     other, other_example, other_z, other_bands = image_settings("brick")
+    resample = resampling.offer()
     offsets = Slider(
         2, 1, 5, limits=(1, MAX_RANGE), label="Range", help="Sum over every offset this far or less."
     )
@@ -91,14 +93,20 @@ class DistanceExplorer(Explorer):
         ]
 
     def prepare(self) -> None:
-        a, b = self.sources
-        self.study = stage(functools.partial(Comparison, a.pixels, b.pixels))
+        images = [source.pixels for source in self.sources]
+        self._spacings = spacings = resampling.needed(images)
+        self.hide("resample", not any(spacings))
+        matched = stage(lambda accepted: resampling.apply(images, spacings, accepted))
+        self.study = stage(lambda accepted, **options: Comparison(*matched(accepted), **options))
 
     def draw(self) -> Scene:
         self.dx, self.dy = np.clip([self.dx, self.dy], -self.offsets, self.offsets)
         self.controls["moments"].disabled = self.method == "frequency"
-        images = image_panels([s.picture for s in self.sources], [s.title for s in self.sources])
-        return distance_scene(images, self.study(**self._options()), self.dx, self.dy)
+        notes = [
+            s.title + ", resampled" * bool(new) for s, new in zip(self.sources, self._spacings, strict=True)
+        ]
+        images = image_panels([source.picture for source in self.sources], notes)
+        return distance_scene(images, self.study(self.resample, **self._options()), self.dx, self.dy)
 
     def react(self, event: Event) -> None:
         place = (self.dx + event.dx, self.dy + event.dy) if event.kind == "step" else (event.x, event.y)
@@ -106,10 +114,13 @@ class DistanceExplorer(Explorer):
         self.set(dx=dx, dy=dy)
 
     def compute(self) -> xr.Dataset:
-        return self.study(**self._options()).result.copy(deep=True)
+        return self.study(self.resample, **self._options()).result.copy(deep=True)
 
     def write_code(self) -> list[str]:
-        images = [source.image() for source in self.sources]
+        images = [
+            f"tw.resample({source.image()}, {spacing})" if spacing else source.image()
+            for source, spacing in zip(self.sources, self._spacings, strict=True)
+        ]
         return [
             "pdfs = " + code.call("tw.twopoint.pdf_pair", *images, **self._options()),
             "result = tw.twopoint.distance_by_range(*pdfs)",

@@ -8,13 +8,15 @@ from typing import Any, ClassVar
 
 import ipywidgets
 import traitlets
+from matplotlib.figure import Figure
 
 from ..checks import check_choice
 from ..compute.progress import listen
 from ..plots.marks import Region
 from ..plots.parts import as_region
 from ..plots.scene import Panel, Scene
-from . import controls, status
+from ..studies.stages import record
+from . import controls, drawing, status, wording
 from .canvas import Canvas
 from .events import Event
 from .outputs import Outputs
@@ -156,13 +158,13 @@ class Explorer(Outputs, ipywidgets.VBox):
 
     # ---- What a subclass writes; see also `compute` and `write_code`
 
-    def draw(self) -> Scene | Panel | Sequence[Panel]:
+    def draw(self) -> Scene | Panel | Sequence[Panel] | Figure:
         """Return what to show for the present settings. An error raised here appears in the status line.
 
         Returns
         -------
-        Scene, Panel or list of Panel
-            A list is one row. See `texwidgets.plots.Scene`.
+        Scene, Panel, list of Panel, or matplotlib.figure.Figure
+            A list is one row. A matplotlib figure is slower, and has no read-outs or clicks.
         """
         raise NotImplementedError(f"{type(self).__name__} needs a method draw() that returns its panels.")
 
@@ -194,7 +196,9 @@ class Explorer(Outputs, ipywidgets.VBox):
         -------
         str
         """
-        return message
+        subjects = {"sample": "the sample", "region": "the sample", "mask": "the mask"}
+        subjects |= {source.names.image: source.subject for source in self.sources}
+        return wording.reword(message, subjects, {name: self.traits()[name] for name in self.bound})
 
     def make_sources(self) -> list[Source]:
         """Return where the explorer's images come from."""
@@ -230,9 +234,12 @@ class Explorer(Outputs, ipywidgets.VBox):
     def attempt(self, action: Callable[[], object]) -> None:
         """Run an action with a progress bar, and show its error, which from a callback would reach nobody."""
         with self._lock:
+            warned: list[str] = []
             try:
-                with listen(status.progress_listener(self._show_progress)):
+                with listen(status.progress_listener(self._show_progress)), status.collect_warnings(warned):
                     action()
+                if unsaid := [text for text in map(self.explain, warned) if text not in self.warnings]:
+                    self.tell(" Warning: ".join([self.notice, *unsaid]).strip())
             except Exception as error:  # noqa: BLE001  (shown, not hidden)
                 self.refuse(error)
             finally:
@@ -240,9 +247,8 @@ class Explorer(Outputs, ipywidgets.VBox):
 
     def tell(self, text: str, kind: str = "") -> None:
         """Show a notice until the next drawing. The verdict stays in the status line."""
-        self.canvas.notice = (
-            {"text": text, "kind": kind, "count": self.canvas.notice.get("count", 0) + 1} if text else {}
-        )
+        count = self.canvas.notice.get("count", 0) + 1  # so that a notice which was dismissed can come again
+        self.canvas.notice = {"text": text, "kind": kind, "count": count} if text else {}
         self.set_trait("notice", text)
         self.set_trait("error", text if kind == "error" else self.status if self._failure else "")
 
@@ -307,7 +313,7 @@ class Explorer(Outputs, ipywidgets.VBox):
 
     def _refresh(self) -> None:
         warned: list[str] = []
-        scene = Scene([[Panel("", message="Nothing to show: see the message above.")]])
+        scene = drawing.nothing()
         try:
             with listen(status.progress_listener(self._show_progress)), status.collect_warnings(warned):
                 scene = self._compute_scene()
@@ -331,17 +337,10 @@ class Explorer(Outputs, ipywidgets.VBox):
                 self.canvas.forget_zoom()
         if not self._prepared:
             self.release()
-            self.prepare()
+            self._preparation = record(self.prepare)
             self._prepared = True
-        drawn = self.draw()
-        if isinstance(drawn, Scene):
-            return drawn
-        row = [drawn] if isinstance(drawn, Panel) else drawn
-        if not isinstance(row, list | tuple) or not row or not all(isinstance(panel, Panel) for panel in row):
-            raise TypeError(
-                f"draw() returned a {type(drawn).__name__}: return a Panel, a list of them, or a Scene."
-            )
-        return Scene([row])
+        self._preparation.replay()
+        return drawing.as_scene(self.draw())
 
     def _present(self, scene: Scene, warned: list[str]) -> None:
         """Show a scene and its verdict in one message, and then make every control agree with its setting."""
@@ -350,7 +349,7 @@ class Explorer(Outputs, ipywidgets.VBox):
                 self.canvas.show(scene)
             except Exception as error:  # noqa: BLE001  (a subclass's mark that cannot be drawn)
                 self._failure = error
-                self.canvas.show(Scene([[Panel("", message="Nothing to show: see the message above.")]]))
+                self.canvas.show(drawing.nothing())
             verdict = scene.summary if self._failure is None else self.explain(status.describe(self._failure))
             self.set_trait("warnings", tuple(map(self.explain, warned)))
             self.set_trait("status", verdict)

@@ -129,7 +129,8 @@ class Outputs:
             result = self._require_result()
             path = files.writable(path or files.free_path(f"{self.file_stem}.nc"), overwrite)
             result = result if isinstance(result, xr.DataArray | xr.Dataset) else xr.DataArray(result)
-            save(result.assign_attrs(explorer_settings=self._settings_as_json()), path)
+            settings = json.dumps(self.saved_settings(), default=_jsonable, ensure_ascii=False, skipkeys=True)
+            save(result.assign_attrs(explorer_settings=settings), path)
         return path
 
     @property
@@ -137,12 +138,16 @@ class Outputs:
         """What saved files are called: "map" for a MapExplorer."""
         return re.sub(r"(?<=.)Explorer$", "", type(self).__name__).lower()
 
-    def _settings_as_json(self) -> str:
-        """Images and paths are left out: a path may name a patient."""
+    def saved_settings(self) -> dict[str, Any]:
+        """Return what `save_result` records. Images and paths are left out, as a path may name a patient.
+
+        Returns
+        -------
+        dict
+        """
         kept = [name for name, trait in self.traits(setting=True).items() if not isinstance(trait, Given)]
         settings = {name: getattr(self, name) for name in kept if name != "show"}
-        settings |= {source.names.z: source.slice for source in self.sources}
-        return json.dumps(settings, default=_jsonable, ensure_ascii=False, skipkeys=True)
+        return settings | {source.names.z: source.slice for source in self.sources}
 
     def _actions(self) -> dict[str, Callable[[], object]]:
         """Return the buttons that suit what the subclass has written."""

@@ -77,7 +77,9 @@ class Setting(traitlets.TraitType[Any, Any]):
         """Return a new control for the setting, if it has one."""
         return None
 
-    def _title(self) -> str:
+    @property
+    def title(self) -> str:
+        """What the screen calls the setting."""
         return self.label or str(self.name).replace("_", " ").capitalize()
 
 
@@ -153,10 +155,10 @@ class Slider(Setting):
     def control(self) -> Control:
         """Return a new slider."""
         if self.whole and self.step == 1 and self.stops is None:
-            return WholeSlider(self._title(), self.help, int(self.min), int(self.max))
+            return WholeSlider(self.title, self.help, int(self.min), int(self.max))
         count = math.floor((self.max - self.min) / self.step + 1e-9) + 1
         even = [round(self.min + i * self.step, 10) for i in range(count)]  # 0.3, not 0.30000000000000004
-        return StopSlider(self._title(), self.help, self.stops or even)
+        return StopSlider(self.title, self.help, self.stops or even)
 
     def _check_number(self, name: str, value: Any) -> float:
         low, high = self.limits
@@ -210,7 +212,7 @@ class Choice(Setting):
 
     def control(self) -> Control:
         """Return a new dropdown, or row of buttons."""
-        return Menu(self._title(), self.help, self.names, self.buttons)
+        return Menu(self.title, self.help, self.names, self.buttons)
 
     def _check_option(self, name: str, value: Any) -> Any:
         if isinstance(value, tuple) and value in self.names:
@@ -250,7 +252,7 @@ class Toggle(Setting):
 
     def control(self) -> Control:
         """Return a new tick box."""
-        return Control(ipywidgets.Checkbox(description=self._title(), indent=False), self.help)
+        return Control(ipywidgets.Checkbox(description=self.title, indent=False), self.help)
 
 
 # ---- Settings that several explorers share

@@ -78,6 +78,7 @@ class Source:
     ) -> None:
         self.host, self.names, self.examples, self.variable = host, names, examples, variable
         self.all_bands = all_bands
+        self.subject = label[0].lower() + label[1:] if " " in label else f"the {label.lower()}"
         self.default = host.traits()[names.example].default_value
         # Settings that describe places in an image belong to the explorer's first source.
         own = [names.z, names.bands, names.mask]
@@ -150,7 +151,6 @@ class Source:
         if changed & {image, example}:
             self.whole = self.pixels = self._read = self._selected = None
             self.controls.opener.path = os.fspath(self.given) if isinstance(self.given, PATHS) else ""
-        self.controls.show_choice(self.example, self._own is not None)
 
     def load(self) -> bool:
         """Bring `pixels` up to date, and say whether it is new. After an error the next call tries again."""
@@ -201,6 +201,7 @@ class Source:
         """After a drawing, remember the work on this image, and bring the controls up to date."""
         if self._read is not None:
             self._work[self.key] = {name: self._get(name) for name in self._remembered}
+        self.controls.show_choice(self.example, self._own is not None, self._read is not None)
         image = self.whole if isinstance(self.whole, Pixels) else None
         self.controls.show_slice(self.slice, image.shape[0] if image is not None and image.ndim == 3 else 0)
         if image is not None and self._has_many_bands():

@@ -40,13 +40,13 @@ class SourceControls:
             self.band_menus = [ipywidgets.Dropdown(description=f"Band{suffix}")]
             self.band_cell = controls.cell(self.band_menus[0])
 
-    def show_choice(self, example: str | None, has_own: bool) -> None:
-        """Show which image is chosen. The menu offers the user's own only if there is one."""
-        options = (*self._examples, OWN) if has_own or example is None else self._examples
+    def show_choice(self, example: str | None, has_own: bool, opened: bool) -> None:
+        """Show which image is open, if any. The menu offers the user's own only if there is one."""
+        options = (*self._examples, OWN) if has_own else self._examples
         with self.picker.hold_sync():
             if options != self.picker.options:
                 self.picker.options = options
-            self.picker.value = example or OWN
+            self.picker.value = (example or OWN) if opened else None
 
     def show_slice(self, z: int | None, count: int) -> None:
         """Show a volume's slice, or hide the slider if `count` is 0."""

@@ -1,6 +1,7 @@
 """What the status line says about errors and long work."""
 
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,14 +13,21 @@ from ..compute.progress import Listener
 
 PATIENCE = 0.3
 """Seconds of work before progress is shown."""
+PACKAGE = str(Path(__file__).parents[1])
+HOOKS = ("prepare", "draw", "react", "compute", "write_code")
 
 
 def describe(error: Exception) -> str:
-    """Return an error's message; one that the library did not write for users also gets its type."""
+    """Return an error's message. One that was not written for users gets its type, and a subclass's line."""
     if isinstance(error, FileNotFoundError) and error.filename:
         return f"There is no file or folder '{error.filename}'. Paths start from {Path.cwd()}."
-    expected = isinstance(error, ValueError | TypeError | OSError | ImportError | traitlets.TraitError)
-    return str(error) if expected else f"{type(error).__name__}: {error}"
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.name in HOOKS and not frame.filename.startswith(PACKAGE)]
+    place = f" (line {own[-1].lineno}, in {own[-1].name})" if own else ""
+    for_users = isinstance(error, ValueError | OSError | ImportError | traitlets.TraitError)
+    if for_users or (isinstance(error, TypeError) and not own):
+        return str(error)
+    return f"{type(error).__name__}: {error}{place}"
 
 
 @contextmanager

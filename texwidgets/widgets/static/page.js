@@ -3,8 +3,8 @@
 const GONE = "The kernel has stopped or restarted, so these controls do nothing. Run this cell again, after those above it.";
 const CUT_OFF = "The connection to the kernel is lost. If it does not come back, restart the kernel and run the cells again.";
 
-// JupyterLab reads plain keys as commands ("m" turns the cell to Markdown) unless an attribute forbids it. That
-// attribute would forbid Ctrl+S too, so it is set for each key, before JupyterLab sees the key.
+// JupyterLab reads plain keys as commands ("m" turns the cell to Markdown) unless an attribute of the focused
+// element forbids it. That would forbid Ctrl+S too, so it is set for each key, before JupyterLab sees the key.
 function guardKeys(el) {
   function guard(event) {
     const explorer = el.closest(".tw-tabs") ?? el.closest(".tw-explorer");
@@ -12,7 +12,7 @@ function guardKeys(el) {
     const command = (event.ctrlKey || event.metaKey) && !/^(Arrow.*|[acvxyz])$/i.test(event.key);
     const runsCell = event.key === "Enter" && event.shiftKey && event.target.type !== "text";
     const leaves = event.key === "Escape" && !event.target.closest(".tw-code");
-    explorer.toggleAttribute("data-lm-suppress-shortcuts", !(command || runsCell || leaves));
+    event.target.toggleAttribute("data-lm-suppress-shortcuts", !(command || runsCell || leaves));
   }
   window.addEventListener("keydown", guard, true);
   return () => window.removeEventListener("keydown", guard, true);
