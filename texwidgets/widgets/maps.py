@@ -1,66 +1,126 @@
 """The explorer of probability maps and segmentation."""
 
-import itertools
 import math
+import re
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets
 import numpy as np
 import xarray as xr
 
-from ..plots import parts
-from ..plots.marks import PALETTE, Region
-from ..plots.scene import Scene
-from . import code, settings
+from ..checks import check_choice
+from ..plots import map_scene, maps, parts
+from ..plots.marks import Box, Mark, Region, colour_of
+from ..plots.scene import Brush, Scene
+from ..studies.maps import MapStudy, SegmentStudy, Test, View
+from ..studies.painting import Painting
+from ..studies.stages import edges, stage
+from . import controls, map_code, settings
 from .events import Event
-from .image_explorer import ImageExplorer
-from .map_study import MapSettings, MapStudy, within
-from .settings import Bandwidth, Choice, Setting, Slider
+from .map_outputs import ModelOutputs
+from .map_samples import check_rectangle
+from .map_tools import ToolExplorer
+from .settings import Bandwidth, Choice, Setting, Slider, Toggle
 
 LIVE_PIXELS = 1_100_000
 AREA_SIDE = 640
-"""An image with more than `LIVE_PIXELS` opens with only a square of this side mapped."""
+"""Of an image with more than `LIVE_PIXELS`, a square of this side is analysed until all is asked for."""
 ALPHAS = (0, 0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
 ALL = np.s_[:, :]
-FIRST_SAMPLES = {"tissue": np.s_[20:120, 20:120]}
-"""Where an example's sample starts, if its middle is not one texture."""
+HINTS = {
+    "box": "drag to draw, move or resize the rectangle of {!r}",
+    "add": "drag to give {!r} one more rectangle",
+    "brush": "paint some of {!r}",
+    "eraser": "rub out paint, or touch a rectangle to remove it",
+}
+SCREEN_WORDS = {
+    r"\ba smaller window\b": "a smaller Test window",
+    r"labels hold only one class \((.*)\):.*": r"Only \1 is marked: mark a second sample.",
+    r"paint it on valid pixels, or leave it out": "paint it on valid pixels, or press Remove",
+}
+"""Patterns in the library's messages, and what the screen says in their place."""
 
 
-class MapExplorer(ImageExplorer):
-    """Drag a sample on an image and see where else that texture is; with several samples, segment it.
+class MapExplorer(ModelOutputs, ToolExplorer):
+    """Mark a sample on an image and see where else that texture is; mark several, and segment it.
+
+    Samples are rectangles, brush strokes or both. Strokes on one of your images also segment the next that
+    you open, if it has the same bands and pixel size, and the model learns from the marks on all of them.
 
     Parameters
     ----------
-    image
-        An array, a DataArray or a path; by default an example.
+    image : array_like, DataArray or path, optional
+        An image or a volume, with any bands; by default an example.
+    samples : dict, optional
+        For each of up to 10 names, a rectangle as ``np.s_[rows, columns]``, or a list of them. In a volume,
+        ``np.s_[slices, rows, columns]`` stays on its slices, and two slices go with the slice on show.
+    active : str, optional
+        The sample that the tools act on.
+    region : tuple of slice, optional
+        The active sample's latest rectangle.
+    strokes : list of dict, optional
+        The brush strokes, as `texwidgets.draw_labels` takes them. `paint` and `erase` add one.
+    labels : array_like, DataArray or path, optional
+        A label image to start from: each number is a sample, and 0 is unpainted.
+    legend : dict, optional
+        For each name, its number in label images and its place in the palette.
+    tool : {"box", "add", "brush", "eraser"}, default "box"
+        What a drag does: redraw the active sample's rectangle, give it one more, paint, or erase.
+    brush : int, default 5
+        The width of the brush and the eraser, in pixels.
+    method : {"calibrated", "paget"}, default "calibrated"
+        As in `texwidgets.probability_map`. "paget" maps the active sample, and never segments.
+    order : int, default 2
+        In a map, and in the test of a clicked pixel, neighbours lie within ``sqrt(order)`` pixels.
+    bandwidth : float, optional
+        Their Parzen window, in the sample's grey units; by default Silverman's rule.
+    broad : bool, default False
+        Whether a segmentation pools its votes over `window`. Otherwise its borders follow the image's edges.
+        Setting `window` on a segmentation turns this on.
+    window : int, default 25
+        The side of the square that is judged; odd, from 7 to 255.
+    alpha : float, default 0.01
+        A window with a lower p-value is no match, or in a segmentation "none of these". 0 rejects nothing.
+    opacity : float, default 0.4
+        How much the result hides the image.
+    probe : tuple of int, optional
+        The (y, x) whose evidence is on show.
+    area : tuple of slice, optional
+        The rows and columns that are analysed, at full resolution. By default, all of an image of up to 1.1
+        megapixels, and a square of 640 pixels in a larger one; ``np.s_[:, :]`` takes all of that too.
+    volume : bool, default False
+        Whether all of a volume is analysed, and not only the slice on show.
     **settings
-        Any of the traits ``example``, ``z``, ``mask``, ``method``, ``order``, ``bandwidth``, ``window``,
-        ``alpha``, ``opacity``, and these:
-
-        - ``samples``, from each name to its ``np.s_[rows, columns]``; ``active``, the name of the one that a
-          drag replaces; and ``region``, that one's slices.
-        - ``probe``, the (y, x) whose evidence is on show.
-        - ``area``, the slices that are mapped, at full resolution. None means all of an image of up to 1.1
-          megapixels, and a square of 640 pixels in a larger one; ``np.s_[:, :]`` maps all of that too.
+        ``example``, ``z``, ``bands``, ``mask`` and ``show``: see `ImageExplorer`.
 
     Attributes
     ----------
-    result
-        What `texwidgets.probability_map` gives for the ``area``; with several samples and the calibrated
-        method, what `texwidgets.segment` gives.
+    result : Dataset
+        What `texwidgets.probability_map` gives, or for several samples `texwidgets.TextureSegmenter.segment`.
+        Its coordinates place it on the image. If there is paint, ``painted`` is the label image of all marks.
+
+    See Also
+    --------
+    texwidgets.probability_map, texwidgets.TextureSegmenter, texwidgets.plots.segmentation
+
+    Examples
+    --------
+    >>> import texwidgets as tw
+    >>> explorer = MapExplorer(tw.datasets.mosaic(["grass", "brick"]).image, alpha=0)
+    >>> explorer.paint("grass", [(20, 20), (20, 230)])
+    >>> explorer.paint("brick", [(128, 70), (128, 190)])
+    >>> explorer.result["share"].to_series().round(1).to_dict()
+    {'grass': 0.7, 'brick': 0.3}
+    >>> explorer.model.names_
+    ['grass', 'brick']
+    >>> explorer.close()
     """
 
-    hint = (
-        "Drag to draw, move or resize a sample. Zoom: Ctrl+wheel, or + - 0. Pan: Shift+drag, or Alt+arrows."
-    )
-
-    all_bands = True
+    hint = "Add a second sample to segment. Undo: Ctrl+Z. Zoom: Ctrl+wheel, or + - 0. Pan: Shift+drag."
 
     example = "mosaic"
-    samples = Setting({}, per_image=True)
-    active = Setting("", per_image=True)
-    region = Setting(per_image=True)
-    area = Setting(per_image=True)
+    area = Setting(check=check_rectangle, per_image=True, help="The rows and columns that are analysed.")
     probe = settings.place("The (y, x) whose evidence is on show.")
     method = Choice(
         {"calibrated": "calibrated", "paget": "Paget's, as published"},
@@ -68,133 +128,258 @@ class MapExplorer(ImageExplorer):
     )
     order = settings.order()
     bandwidth = Bandwidth()
+    broad = Toggle(
+        label="Broad textures only", help="Pools votes over the window, and passes over thin things."
+    )
     window = Slider(
         25, 7, 39, limits=(7, 255), odd=True, label="Test window", help="Wider is surer, but blurs borders."
     )
     alpha = Slider(0.01, 0, 0.5, stops=ALPHAS, help="Below this p-value, a window is rejected.")
-    opacity = Slider(0.6, 0, 1, 0.05, help="How much the map hides the image.")
-
-    def add_sample(self, name: str = "", region: Region | None = None) -> None:
-        """Add a sample and make it the active one. By default it lies as far as it can from the others."""
-        if self.source.pixels is None:
-            raise ValueError(f"There is no image. {self.status}")
-        if len(self.samples) >= len(PALETTE):
-            raise ValueError(
-                f"There are {len(PALETTE)} samples, one for each colour: use tw.segment for more."
-            )
-        name = name or next(f"sample {n}" for n in itertools.count(1) if f"sample {n}" not in self.samples)
-        self.set(samples=self.samples | {name: region or self._free_place()}, active=name)
-
-    def remove_sample(self, name: str = "") -> None:
-        """Remove a sample, by default the active one."""
-        if len(self.samples) < 2:
-            raise ValueError("This is the only sample: drag on the image to replace it.")
-        self.samples = {key: value for key, value in self.samples.items() if key != (name or self.active)}
+    opacity = Slider(0.4, 0, 1, 0.05, help="How much the result hides the image.")
+    volume = Setting(
+        False, per_image=True, check=lambda name, value: check_choice(name, value, (False, True))
+    )
 
     def make_controls(self) -> dict[str, ipywidgets.Widget]:
-        name = self.controls["name"] = ipywidgets.Text(
-            continuous_update=False, tooltip="The active sample's name"
-        )
-        self.follow(name, self._renamed)
-        areas = {"Map all of it": lambda: self.set(area=ALL), "Map a part": lambda: self.set(area=None)}
+        everything = self.controls["everything"] = ipywidgets.Checkbox(indent=False)
+        self.follow(everything, self._analyse_all)
+        explanation = "Slower, but then the shares and the saved result are of all of it."
         return super().make_controls() | {
-            "samples": self.buttons({"Add sample": self.add_sample, "Remove": self.remove_sample}, name),
-            "area": self.buttons(areas),
+            "area": controls.cell(everything, explanation),
+            **self.model_controls(),
         }
-
-    def _renamed(self, name: str) -> dict[str, Any]:
-        if not (name := name.strip()) or name in self.samples:
-            return {"active": name or self.active}
-        return {
-            "samples": {name if k == self.active else k: v for k, v in self.samples.items()},
-            "active": name,
-        }
-
-    def prepare(self) -> None:
-        pixels = self.source.pixels
-        self._large = math.prod(pixels.shape) > LIVE_PIXELS
-        self.hide("area", not self._large)
-        self.study = MapStudy(pixels)
-
-    def _settings(self) -> MapSettings:
-        names = ("samples", "active", "area", "method", "order", "bandwidth", "window", "alpha")
-        return MapSettings(*(getattr(self, name) for name in names))
 
     def draw(self) -> Scene:
-        shape = self.study.pixels.shape
-        first = FIRST_SAMPLES.get(self.example) or parts.centred(shape, 80)
-        samples = dict(self.samples) or {self.active or "sample 1": first}
-        if self.active not in samples:
-            self.active = next(reversed(samples))
-        if self.region is not None and ("region" in self.changed or not self.samples):
-            samples[self.active] = self.region
-        self.samples = {
-            name: parts.as_region(region, shape, name=repr(name)) for name, region in samples.items()
-        }
-        self.region, self.controls["name"].value = self.samples[self.active], self.active
-        if self.area is None and self._large:
-            self.area = parts.centred(shape, AREA_SIDE, parts.middle(self.region))
-        elif self.area is not None:
-            self.area = parts.as_region(self.area, shape, name="area")
-        rows, columns = self.area or parts.as_region(ALL, shape)
-        y, x = self.probe or (parts.middle(self.region)[0], (self.region[1].stop + columns.stop) // 2)
-        self.probe = np.clip(y, rows.start, rows.stop - 1), np.clip(x, columns.start, columns.stop - 1)
-        scene = self.study.scene(self.picture, self._settings(), self.probe, self.opacity)
-        if scene.error is None:
-            Bandwidth.around(self.bound["bandwidth"], self.study.rule(self._settings()))
+        before = getattr(self, "painting", None)
+        self.settle()
+        self._settle_view(before)
+        self._show_controls()
+        z, colours = self.source.slice, {name: entry.colour for name, entry in self.legend.items()}
+        area = None if self.volume else self.area
+        sheet = map_scene.Sheet(self.picture, self._sample_marks(z), colours, area, self.opacity)
+        try:
+            scene = self._draw_segmentation(sheet) if self.segmenting else self._draw_map(sheet)
+        except ValueError as error:
+            scene = replace(
+                map_scene.bare_scene(sheet, "Nothing to show: see the message above."), error=error
+            )
+        main = scene.panels[0]
+        main.tool = "select" if self.tool in ("box", "add") else "brush"
+        main.brush = Brush(
+            "#ffffff" if self.tool == "eraser" else colour_of(colours[self.active]), self.brush
+        )
+        main.hint = HINTS[self.tool].format(self.active)
         return scene
 
     def react(self, event: Event) -> None:
-        if event.kind == "step":
-            self.probe = (
-                self.probe[0] + event.dy * event.size,
-                self.probe[1] + event.dx * event.size,
-            )
-        elif event.kind == "box" and event.key == "map":
-            self.area = event.region
-        elif event.kind == "box":
-            self.set(active=event.name, region=event.region)
-        elif event.kind == "pick":
-            y, x = round(event.y), round(event.x)
-            spot = np.s_[y : y + 1, x : x + 1]
-            hit = [name for name, region in self.samples.items() if within(spot, region)]
-            settings = {"probe": (y, x), "active": hit[-1] if hit else self.active}
-            if self.area is not None and not within(spot, self.area):
-                settings["area"] = parts.centred(self.study.pixels.shape, AREA_SIDE, (y, x))
-            self.set(**settings)
+        with self._batch():
+            if event.kind == "step":
+                y, x = self.probe or parts.middle(self._spans())
+                self.probe = y + event.dy * event.size, x + event.dx * event.size
+            elif event.kind == "box" and event.key == "map":
+                self.area = event.region
+            elif event.kind == "pick":
+                self._pick(round(event.y), round(event.x))
+            else:
+                self.use_tool(event)
+                if event.region is not None:
+                    self._bring_area(*parts.middle(event.region))
+                elif len(event.points):
+                    self._bring_area(*np.median(event.points, axis=0)[::-1])
 
-    def _free_place(self) -> Region:
-        rows, columns = self.area or parts.as_region(ALL, self.study.pixels.shape)
-        side = max(2 * self.window + 6, 56)
-        grid = itertools.product(
-            *(np.linspace(s.start + side / 2, s.stop - side / 2, 3) for s in (rows, columns))
-        )
-        taken = [parts.middle(region) for region in self.samples.values()]
-        sides = list(grid)[1::2] + taken[:1]
-        best = max(sides, key=lambda place: min(math.dist(place, other) for other in taken))
-        return parts.centred(self.study.pixels.shape, side, best)
+    def explain(self, message: str) -> str:
+        for pattern, words in SCREEN_WORDS.items():
+            message = re.sub(pattern, words, message)
+        return message
 
-    def compute(self) -> xr.Dataset:
-        return self.study.result(self._settings()).copy(deep=True)
+    def compute(self) -> xr.Dataset | None:
+        painting, view = self._subject()
+        if (result := self._solve(painting, view)) is None:
+            return None
+        if painting.has_paint and painting.marked:
+            cut = dict(zip(painting.pixels.dims, view.box(painting.pixels), strict=True))
+            result = result.assign(painted=painting.labels.isel(cut))
+        place = {dim: np.array(span) for dim, span in view.place(painting.pixels).items()}
+        return result.assign_coords(place).copy(deep=True)
 
     def write_code(self) -> list[str]:
-        source, settings = self.source, self._settings()
-        image, mask = source.image(self.area), source.mask(self.area)
+        painting, view = self._subject()
+        if self.segmenting:
+            lines = map_code.segmentation_lines(
+                self.source, painting, self.others, view, self._pooling, self.alpha
+            )
+        else:
+            lines = map_code.map_lines(self.source, painting, self._sought, view, self._test, self.alpha)
+        return lines + map_code.closing_lines(painting, view, view.place(painting.pixels))
 
-        def sample(region: Region) -> tuple[bool, str]:
-            """Say whether a sample lies in the mapped area, and give it as slices of that or as an image."""
-            if (inside := settings.in_area(region)) is not None:
-                return True, code.literal(inside)
-            cut = source.image(region)
-            return False, f"np.ma.masked_array({cut}, {source.mask(region)[0][5:]} == 0)" if mask else cut
+    # ---- What is asked for
 
-        options = {"window": self.window, "order": self.order, "bandwidth": self.bandwidth}
-        if settings.segmenting:
-            lines = [f"    {name!r}: {sample(region)[1]}," for name, region in self.samples.items()]
-            call = code.call("tw.segment", image, "samples", *mask, alpha=self.alpha, **options)
-            return ["samples = {", *lines, "}", f"result = {call}"]
-        inside, given = sample(self.region)
-        given = f"region={given}" if inside else given
-        return [
-            "result = " + code.call("tw.probability_map", image, given, *mask, method=self.method, **options)
-        ]
+    @property
+    def segmenting(self) -> bool:
+        """Whether two or more samples are marked, on this image or on those that it learns from."""
+        marked = {name for painting in self._paintings for name in painting.marked}
+        return len(marked) > 1 and self.method == "calibrated"
+
+    @property
+    def _paintings(self) -> tuple[Painting, ...]:
+        return self.painting, *(sheet.painting for sheet in self.others)
+
+    @property
+    def _sought(self) -> str:
+        """The sample that a map is of: the active one, unless only another is marked."""
+        marked = self.painting.marked
+        return self.active if self.active in marked else next(iter(marked), "")
+
+    @property
+    def _test(self) -> Test:
+        return Test(self.method, self.order, self.bandwidth, self.window)
+
+    @property
+    def _pooling(self) -> int | None:
+        return self.window if self.broad else None
+
+    def _subject(self) -> tuple[Painting, View]:
+        """Return the marks that count, and the part that is analysed."""
+        if self.volume:
+            return self.painting, View(self.source.slice, None, True)
+        area, marks = self.area and edges(self.area), self.marks
+        if marks.pixels.ndim == 3 and marks.all_float and not self.segmenting:
+            return self._flat(marks, self.source.pixels), View(None, area)
+        return self.painting, View(self.source.slice, area)
+
+    def _solve(self, painting: Painting, view: View) -> xr.Dataset | None:
+        if self.segmenting:
+            return self._segments.segment(self._paintings, self._pooling, view, self.alpha)[0]
+        return self._maps.map(painting, self._sought, view, self._test, self.alpha) if self._sought else None
+
+    def _fitted(self) -> Any:
+        if self.segmenting:
+            return self._segments.model(self._paintings, self._pooling)
+        if self._sought and self.method == "calibrated":
+            return self._maps.detector(self._subject()[0], self._sought, self._test)
+        return None
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._maps, self._segments = MapStudy(), SegmentStudy()
+        self._flat = stage(lambda marks, plane: replace(marks, pixels=plane))
+        self._paint_marks = stage(_paint_marks)
+
+    # ---- The area and the probe
+
+    def _spans(self) -> Region:
+        area = None if self.volume else self.area
+        return area or parts.as_region(ALL, self.source.pixels.shape)
+
+    def _settle_view(self, before: Painting | None) -> None:
+        shape, changed = self.source.pixels.shape, self.changed
+        self.volume = self.volume and self.source.slice is not None and self.method == "calibrated"
+        if self.area is not None:
+            self.area = parts.as_region(self.area, shape, name="area")
+        elif math.prod(shape) > LIVE_PIXELS:
+            self.area = parts.centred(shape, AREA_SIDE, self.region and parts.middle(self.region))
+        if self.segmenting and "window" in changed and "broad" not in changed:
+            self.broad = True
+        rows, columns = self._spans()
+        if self.segmenting and self.painting is not before and "probe" not in changed:
+            self.probe = None  # the shares come back, and a stroke waits for no test
+        elif self.probe is None and not self.segmenting:
+            y, x = parts.middle(self.region or (rows, columns))
+            self.probe = y, ((self.region[1].stop if self.region else x) + columns.stop) // 2
+        if self.probe is not None:
+            y, x = self.probe
+            self.probe = np.clip(y, rows.start, rows.stop - 1), np.clip(x, columns.start, columns.stop - 1)
+
+    def _analyse_all(self, everything: bool) -> dict[str, Any]:
+        return {"area": ALL if everything else None} if self.source.slice is None else {"volume": everything}
+
+    def _bring_area(self, y: float, x: float) -> None:
+        """Move the area to a place that lies outside it."""
+        rows, columns = self._spans()
+        if self.area and not (rows.start <= y < rows.stop and columns.start <= x < columns.stop):
+            side = max(rows.stop - rows.start, columns.stop - columns.start)
+            self.area = parts.centred(self.source.pixels.shape, side, (y, x))
+
+    def _pick(self, y: int, x: int) -> None:
+        self.set(probe=(y, x))
+        self._bring_area(y, x)
+        for name, index in self.boxes().values():
+            rows, columns = self.marks.rectangles[name][index][-2:]
+            if rows.start <= y < rows.stop and columns.start <= x < columns.stop:
+                self.active = name
+
+    # ---- Drawing
+
+    def _show_controls(self) -> None:
+        self.show_tools()
+        self.show_model_controls(self.method == "calibrated")
+        for name in ("method", "order", "bandwidth"):
+            self.hide(name, self.segmenting)
+        self.hide("broad", not self.segmenting)
+        self.hide("window", self.segmenting and not self.broad)
+        shape, flat = self.source.pixels.shape, self.source.slice is None
+        in_part = self._spans() != parts.as_region(ALL, shape)
+        box = self.controls["everything"]
+        box.description = "All of the image" if flat else "All slices"
+        box.value = not in_part if flat else self.volume
+        self.hide("area", not (in_part or math.prod(shape) > LIVE_PIXELS) if flat else self.method == "paget")
+
+    def _sample_marks(self, z: int | None) -> list[Mark]:
+        marks = list(self._paint_marks(self.painting, z)) if self.painting.has_paint else []
+        for key, (name, index) in self.boxes().items():
+            latest, colour = key == name, colour_of(self.legend[name].colour)
+            active = latest and name == self.active and self.tool == "box"
+            marks.append(Box(key, self.marks.rectangles[name][index][-2:], colour, active, name * latest))  # type: ignore[arg-type]
+        return marks
+
+    def _where(self) -> str:
+        if self.volume:
+            return "the volume"
+        if self._spans() != parts.as_region(ALL, self.source.pixels.shape):
+            return "the dashed area"
+        return "the image" if self.source.slice is None else f"slice {self.source.slice}"
+
+    def _test_probe(self, painting: Painting, view: View, name: str) -> map_scene.Probe:
+        (y, x), (left, top) = self.probe, view.origin
+        if name not in painting.marked:
+            return map_scene.Probe(y, x, name, self.window, math.nan, None, untestable=bool(name))
+        found = self._maps.evidence(painting, name, view, self._test, y - top, x - left)
+        return map_scene.Probe(y, x, name, self.window, *found)
+
+    def _draw_map(self, sheet: map_scene.Sheet) -> Scene:
+        (painting, view), name = self._subject(), self._sought
+        if (result := self._solve(painting, view)) is None:
+            summary = f"Drag on the image to mark some of {self.active!r}."
+            return replace(map_scene.bare_scene(sheet, "No sample is marked yet."), summary=summary)
+        Bandwidth.around(self.bound["bandwidth"], self._maps.rule(painting, name, view, self._test))
+        p, match = (view.plane(result[key], painting.pixels) for key in ("probability", "match"))
+        scene = map_scene.match_scene(sheet, name, p, match, self._test_probe(painting, view, name))
+        words = [f"{maps.share_of(result['match'].values):.1%} of {self._where()} matches {name!r}"]
+        if np.isnan(p).all():
+            words.append(f", in windows of {result.attrs['window']}: the sample is too small to use Alpha.")
+        else:
+            words.append(f" at alpha = {self.alpha:g}.")
+        if len(self.legend) > 1 and self.method == "paget":
+            words.append(" Only the calibrated method segments.")
+        elif unmarked := [other for other in self.legend if other != name]:
+            words.append(f" Mark some of {unmarked[0]!r} to segment it.")
+        return replace(scene, summary="".join(words))
+
+    def _draw_segmentation(self, sheet: map_scene.Sheet) -> Scene:
+        painting, view = self._subject()
+        result, likeliest = self._segments.segment(self._paintings, self._pooling, view, self.alpha)
+        shares = dict(zip(result["sample"].values.tolist(), result["share"].values.tolist(), strict=True))
+        label, confidence = (view.plane(result[key], painting.pixels) for key in ("label", "confidence"))
+        probe = None
+        if self.probe is not None:
+            (y, x), (left, top) = self.probe, view.origin
+            index = view.plane(likeliest, painting.pixels)[y - top, x - left]
+            probe = self._test_probe(painting, view, list(shares)[index] if index >= 0 else "")
+        scene = map_scene.segmentation_scene(sheet, label, confidence, shares, probe)
+        titles = [other.title for other in self.others]
+        summary = map_scene.verdict(self._where(), shares, result["confidence"].values, self.alpha, titles)
+        return replace(scene, summary=summary)
+
+
+def _paint_marks(painting: Painting, z: int | None) -> list[Mark]:
+    return map_scene.paint_marks(painting.paint_on(z), dict(painting.legend.values()))

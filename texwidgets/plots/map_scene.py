@@ -1,0 +1,141 @@
+"""What the Map explorer shows: the marked image under its result, and two small panels beside it."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from . import maps, parts
+from .marks import Box, Mark, Outline, Points, Raster, Region, colour_of
+from .scene import Panel, Scene
+
+UNSURE = 0.75
+"""A pixel is unsure where its likeliest class has less than this probability: odds of under 3 to 1."""
+WHITE, DARK = "#ffffff", "#000000b0"
+
+
+class Probe(NamedTuple):
+    """A pixel's test against a sample. An invalid pixel, or an `untestable` sample, gives no `evidence`."""
+
+    y: int
+    x: int
+    sample: str
+    window: int
+    p: float
+    evidence: xr.Dataset | None
+    untestable: bool
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """An image with its samples, and the `area` of it that is analysed (None for all).
+
+    `marks` draw the samples, and `colours` gives each one's place in the palette.
+    """
+
+    picture: Raster
+    marks: list[Mark]
+    colours: dict[str, int]
+    area: Region | None
+    opacity: float
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        return (self.area[1].start, self.area[0].start) if self.area else (0, 0)
+
+
+def paint_marks(paint: np.ndarray, colours: dict[int, int]) -> list[Mark]:
+    """Return painted numbers in their colours, with a dark edge that parts them from a result in the same."""
+    table = np.zeros(max(colours) + 1, np.uint8)
+    table[list(colours)] = np.arange(1, len(colours) + 1)
+    index = table[paint]
+    palette = (maps.CLEAR, *map(colour_of, colours.values()))
+    return [Raster(index, (0, 1), palette, name=""), Outline(index, 1, DARK)]
+
+
+def match_scene(sheet: Sheet, name: str, p: np.ndarray, match: np.ndarray, probe: Probe) -> Scene:
+    """Return where a sample's texture is, the p-values behind that, and one pixel's evidence."""
+    colour = colour_of(sheet.colours[name])
+    tint = Raster(match, (0, 1), (maps.CLEAR, colour), "match", opacity=sheet.opacity, origin=sheet.origin)
+    found: list[Mark] = [
+        replace(tint, meanings=("no", "yes")),
+        Outline(match, 0.5, WHITE, origin=sheet.origin),
+    ]
+    p_values = maps.p_value_mark(p, 1, sheet.origin)
+    if np.isnan(p).all():
+        side = Panel("Probability map", message="The sample is too small or too thin to give p-values.")
+        lower = Panel("Evidence", message=f"Mark {2 * probe.window} pixels each way, or lower Test window.")
+        return _scene(sheet, f"Where {name!r} is", found, side, lower)
+    found.append(replace(p_values, opacity=0, bar=False))  # for the read-out
+    return _scene(sheet, f"Where {name!r} is", found, _side(sheet, "Probability map", p_values), probe)
+
+
+def segmentation_scene(
+    sheet: Sheet, label: np.ndarray, confidence: np.ndarray, shares: dict[str, float], probe: Probe | None
+) -> Scene:
+    """Return the classes, where they are unsure, and their shares or else a clicked pixel's evidence."""
+    names, colours = list(shares), [sheet.colours[name] for name in shares]
+    sure = Raster(confidence, (0.5, 1), "inferno_r", "confidence", bar=True, origin=sheet.origin)
+    found: list[Mark] = [
+        maps.label_mark(label, names, sheet.opacity, sheet.origin, colours),
+        replace(sure, opacity=0, bar=False),  # for the read-out
+    ]
+    side = _side(sheet, "Where it is unsure", sure)
+    side.note = "paint next where it is bright"
+    return _scene(
+        sheet, "Segmentation", found, side, probe or maps.shares_panel(names, shares.values(), colours)
+    )
+
+
+def verdict(
+    where: str, shares: dict[str, float], confidence: np.ndarray, alpha: float, others: list[str]
+) -> str:
+    """Put a segmentation in words. `others` names the other images whose marks it has learned from."""
+    listed = [f"{name} {share:.1%}" for name, share in shares.items()]
+    if alpha:
+        listed.append(f"{maps.NONE} {max(1 - sum(shares.values()), 0):.1%} (black, at alpha = {alpha:g})")
+    unsure = np.count_nonzero(confidence < UNSURE) / max(np.count_nonzero(confidence > 0), 1)
+    words = f"Of {where}: {', '.join(listed)}. Unsure of {unsure:.0%}."
+    if others:
+        source = others[0] if len(others) == 1 else f"{len(others)} other images"
+        words += f" It uses the marks on {source}; Reset drops them."
+    return words
+
+
+def bare_scene(sheet: Sheet, message: str) -> Scene:
+    """Return the image and its samples alone, so that they can be changed."""
+    return _scene(sheet, "Image", [], Panel("", message=message), Panel("", message=" "))
+
+
+def _side(sheet: Sheet, title: str, raster: Raster) -> Panel:
+    frame = [Box("area", sheet.area, WHITE, tag="")] if sheet.area else []
+    backdrop = replace(sheet.picture, name="")
+    panel = parts.image_panel(title, backdrop, raster, *frame, key="map", zoom="image", tool="pick")
+    return replace(panel, hint="click a pixel to test it")
+
+
+def _scene(sheet: Sheet, title: str, found: list[Mark], side: Panel, lower: Panel | Probe) -> Scene:
+    guides: list[Mark] = []
+    if sheet.area:
+        rows, columns = ((span.start - 0.5, span.stop - 0.5) for span in sheet.area)
+        guides.append(parts.rectangle(columns, rows, WHITE, dashed=True, width=1.2))
+    if isinstance(lower, Probe):
+        y, x, half = lower.y, lower.x, lower.window / 2
+        window = parts.rectangle((x - half, x + half), (y - half, y + half), WHITE, width=1.5)
+        pointer: list[Mark] = [window, Points([x], [y], WHITE, size=4)]
+        guides += pointer
+        side = replace(side, marks=[*side.marks, *pointer], cursor=(x, y))
+        lower = _evidence_panel(lower)
+    main = parts.image_panel(
+        title, sheet.picture, *found, *guides, *sheet.marks, key="image", zoom="image", width=1.85
+    )
+    return Scene([[main, [replace(side, height=1.25), replace(lower, key="evidence")]]], [600])
+
+
+def _evidence_panel(probe: Probe) -> Panel:
+    place = f"At x = {probe.x}, y = {probe.y}"
+    if probe.evidence is None:
+        wide = f"A test needs marks of {probe.sample!r} about {2 * probe.window} pixels wide on this image."
+        return Panel(place, message=wide if probe.untestable else "This pixel is invalid, or has no window.")
+    return maps.evidence_panel(probe.evidence, f"{place}: p = {probe.p:.2g}", probe.sample)
