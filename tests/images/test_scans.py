@@ -71,6 +71,21 @@ def test_labels_stored_in_any_order_and_cropped_find_their_place(order, name):
     np.testing.assert_array_equal(as_labels(name, as_pixels(tw.read_image("ct").isel(z=2))), expected[2])
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_header_gives_its_spacing_and_unit_with_any_line_ends(end):
+    fields = [
+        "type: uint8",
+        "dimension: 2",
+        "sizes: 3 2",
+        "spacings: 4 2",
+        'units: "um" "um"',
+        "encoding: raw",
+    ]
+    Path("a.nhdr").write_bytes(end.join(["NRRD0004", *fields, "data file: a.raw", ""]).encode())
+    Path("a.raw").write_bytes(bytes(6))
+    assert as_pixels("a.nhdr").spacing() == ((2, 4), "µm")
+
+
 def test_a_mask_from_another_scan_is_refused():
     moved = scan()
     moved.SetOrigin(ORIGIN + OBLIQUE[:, 2])

@@ -29,7 +29,7 @@ MAX_HEADER = 2**22
 
 def read_nrrd(path: Path) -> Stored:
     header = _header(path, rb"\r?\n\r?\n|\r\r")
-    detached = _check_data_files(header, r"(?:^|[\r\n])data ?file: ")
+    detached = _check_data_files(header, r"(?:^|\n)data ?file: ")
     unit = re.search(r'^(?:space )?units: *(?:"" *)?"([^"]+)"', header, re.MULTILINE | re.IGNORECASE)
     placed = re.search(r"^(space directions|spacings):", header, re.MULTILINE | re.IGNORECASE)
     return _read(path, "NrrdImageIO", detached, standard_unit(unit[1] if unit else "mm") if placed else None)
@@ -38,7 +38,7 @@ def read_nrrd(path: Path) -> Stored:
 def read_metaimage(path: Path) -> Stored:
     header = _header(path, rb"(?<=ElementDataFile)[ \t]*=[ \t]*(?:LOCAL|Local|local)[ \t]*\r?\n")
     detached = _check_data_files(header, r"ElementDataFile\s*[=:]")
-    placed = re.search(r"^\s*Element(Spacing|Size)\b", header, re.MULTILINE)
+    placed = re.search(r"^\s*(ElementSpacing|ElementSize|Offset|Origin|Position)\b", header, re.MULTILINE)
     return _read(path, "MetaImageIO", detached, "mm" if placed else None)
 
 
@@ -71,7 +71,7 @@ def _header(path: Path, end: bytes) -> str:
             more = file.read(max(len(start), 4096))
             start += more
             if (found := re.search(end, start)) or not more:
-                return start[: found.start() if found else None].decode("latin-1")
+                return b"\n".join(start[: found.start() if found else None].splitlines()).decode("latin-1")
     raise ValueError("its header does not end")
 
 
@@ -98,9 +98,8 @@ def _read(path: Path, driver: str, detached: bool, unit: str | None) -> Stored:
             check_room(path, math.prod(shape) * count, DEFLATE_RATIO)
         volume = reader.Execute()
     except RuntimeError as error:  # whose text starts with a place in ITK's source
-        raise ValueError(
-            str(error).strip().splitlines()[-1].partition("): ")[2] or str(error)[-200:]
-        ) from error
+        lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Reason")]
+        raise ValueError(lines[-1].rpartition("): ")[2].rpartition("] ")[2]) from error
     values = itk.GetArrayFromImage(volume)
     if not 2 <= len(shape) <= 4 or values.dtype.kind == "c":
         raise Unreadable(f"holds {values.dtype} values of shape {shape}, which are no real image or volume.")
