@@ -29,3 +29,4 @@ from .twopoint import two_point_pdf as two_point_pdf
 from .widgets import explore as explore
 
 __version__: str
+from .images.strokes import draw_labels as draw_labels
