@@ -49,8 +49,10 @@ def compare(
 
     Parameters
     ----------
-    images_a, images_b : list of arrays, DataArrays or paths
-        The batches: all images, or all volumes. Each image carries its mask as NaN or as a masked array.
+    images_a : list of arrays, DataArrays or paths
+        One batch: all images, or all volumes. Each image carries its mask as NaN or as a masked array.
+    images_b : list of arrays, DataArrays or paths
+        The other batch.
     groups : pair of lists, or list, optional
         The specimen that each image shows: a list for each batch, or one list for a's images and then b's.
         A specimen's images are averaged and dealt together, since they are not independent. A specimen that

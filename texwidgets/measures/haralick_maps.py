@@ -113,7 +113,7 @@ def haralick_map(
     ndim = 2 if pixels.is_series else pixels.ndim
     pairing = Pairing.check(aggregate, distance, per_direction, ndim)
     sides = _check_window(window, ndim, pairing)
-    by_band = pixels.banded and not (channel_axis is None and _is_picture(pixels))
+    by_band = has_separate_bands(pixels) or (pixels.banded and channel_axis is not None)
     bins = _bin_bands(pixels, whole, rule) if by_band else [rule.require_bins(pixels, whole)]
 
     # A window that reaches across the image from any pixel need be no larger.
@@ -210,11 +210,12 @@ def _check_window(window: Any, ndim: int, pairing: Pairing) -> tuple[int, ...]:
     return sides
 
 
-def _is_picture(pixels: Pixels) -> bool:
-    """Tell red, green and blue from three bands that measure other things."""
+def has_separate_bands(pixels: Pixels) -> bool:
+    """Tell bands that each measure something from the red, green and blue of a picture."""
     called_bands = pixels.source is not None and named(pixels.source.dims, BAND_DIMS)
     initials = "".join(name[:1].lower() for name in pixels.band_names)
-    return pixels.colour and not called_bands and initials in ("", "rgb", "012")
+    is_picture = pixels.colour and not called_bands and initials in ("", "rgb", "012")
+    return pixels.banded and not is_picture
 
 
 def _bin_bands(pixels: Pixels, unmasked: Pixels, rule: BinRule) -> list[Bins]:

@@ -3,7 +3,8 @@
 Each function returns a `matplotlib.figure.Figure`, which shows itself in a notebook and has ``savefig``.
 Pyplot is not used; for a window, pass ``figure=plt.figure()`` and call ``plt.show()``.
 
-Twins of explorers: `estimation`, `distance`, `class_overview`, `markov`, `probability_map`, `segmentation`.
+Twins of explorers: `estimation`, `distance`, `class_overview`, `markov`, `probability_map`, `segmentation`,
+`haralick_map`.
 
 Goon and Rolland: Fig. 1 `texture_space`, Fig. 2 `moment_error`, Fig. 3 `one_point_pdf`, Fig. 4 `counting`,
 Fig. 5 `two_point_pdf`, Fig. 6 `distance_plane`, Fig. 7 `error_rate`, Fig. 8 `ensembles`,
@@ -33,6 +34,7 @@ from .classes import (
     texture_space,
 )
 from .distances import distance
+from .features import haralick_map
 from .fields import markov, neighbour_histogram, neighbourhoods
 from .maps import probability_map, segmentation
 from .marks import Box, Line, Outline, Points, Raster, Stroke, Text
@@ -62,6 +64,7 @@ __all__ = [
     "ensembles",
     "error_rate",
     "estimation",
+    "haralick_map",
     "image_panel",
     "markov",
     "moment_error",

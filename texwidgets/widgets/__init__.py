@@ -5,6 +5,7 @@ from .distance import DistanceExplorer
 from .estimation import EstimationExplorer
 from .events import Event
 from .explorer import Explorer
+from .features import FeatureExplorer
 from .image_explorer import ImageExplorer
 from .maps import MapExplorer
 from .markov import MarkovExplorer
@@ -19,6 +20,7 @@ __all__ = [
     "Event",
     "Explorer",
     "ExplorerTabs",
+    "FeatureExplorer",
     "ImageExplorer",
     "MapExplorer",
     "MarkovExplorer",

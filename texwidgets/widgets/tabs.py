@@ -12,6 +12,7 @@ from .controls import button, close_parts
 from .distance import DistanceExplorer
 from .estimation import EstimationExplorer
 from .explorer import Explorer
+from .features import FeatureExplorer
 from .maps import MapExplorer
 from .markov import MarkovExplorer
 from .status import describe
@@ -22,6 +23,7 @@ EXPLORERS: dict[str, Callable[[Any], Explorer]] = {
     "Distance": DistanceExplorer,
     "Classes": ClassExplorer,
     "Markov": MarkovExplorer,
+    "Features": FeatureExplorer,
 }
 OPENING = "Opening… The first time on a machine, this compiles for a few seconds."
 
