@@ -1,7 +1,7 @@
 """A permutation test of whether two batches of images differ in texture."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -176,7 +176,7 @@ def _design(groups: Any, count_a: int, count_b: int) -> tuple[Design, list[list[
 
 def _group_names(groups: Any, count_a: int, count_b: int) -> list[Any]:
     def is_list(thing: Any) -> bool:
-        return isinstance(thing, Iterable) and not isinstance(thing, str | bytes) and np.ndim(thing) > 0
+        return np.ndim(thing) > 0
 
     remedy = f"name each image's specimen, in a list of {count_a} and a list of {count_b}, or one of both"
     parts = list(groups) if isinstance(groups, list | tuple) or is_list(groups) else []

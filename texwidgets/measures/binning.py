@@ -17,6 +17,10 @@ from .spans import Span, grey_values, read_span
 
 DEFAULT_LEVELS = 64
 
+COLLAPSE = 4
+"""Where `levels` is given, outliers that stretch the bins this many times get a warning. Less is common in
+small regions that catch the corner of something bright."""
+
 
 class OneBinError(ValueError):
     """The bins tell no two values of an image apart."""
@@ -92,8 +96,9 @@ class BinRule:
 
     def warn_of_outliers(self, span: Span, name: str) -> bool:
         """Say so if outliers stretch the bins, as they do where `levels` asks for IBSI's own rule."""
-        low = span.low if self.minimum is None else span.inner_low
-        if not (self.levels and self.stretches) or (low, span.high) == (span.inner_low, span.inner_high):
+        low, inner_low = (span.low, span.inner_low) if self.minimum is None else (self.minimum,) * 2
+        collapsed = COLLAPSE * (span.inner_high - inner_low) < span.high - low
+        if not (self.levels and self.stretches and collapsed):
             return False
         inner = f"({span.inner_low:g}, {span.inner_high:g})"
         warnings.warn(
@@ -168,8 +173,8 @@ def encode_row(values: np.ndarray, valid: np.ndarray, bins: Bins, times: int, co
     spare = np.int32(bins.levels)
     for i in range(values.size):
         place = (np.float64(values[i]) / 2 - start) * per_half + bins.slack
-        place = place if place > 0 else 0.0
-        code = np.int32(place if place < top else top)
+        inside = place if place > 0 else 0.0
+        code = np.int32(inside if inside < top else top)
         codes[i] = (code if valid[i] else spare) * times
 
 

@@ -250,7 +250,7 @@ def _count_range(pixels: Pixels, longest: int) -> tuple[np.ndarray, ...]:
     counts = [_fold(half) for half in _count_halves(pixels, reach)]
     if pixels.valid is None:  # along an axis of n pixels, n - d pairs lie at +d, and as many at -d
         along = [(n - d) * np.where(d, 2, 1) for n, d in zip(pixels.shape, _grid(reach), strict=True)]
-        counts.append(math.prod(along))
+        counts.append(functools.reduce(np.multiply, along))
     square_pixels = np.allclose(steps, 1, rtol=1e-10, atol=0)
     squares: Any = sum(
         (d if square_pixels else d * step) ** 2 for d, step in zip(_grid(reach), steps, strict=True)

@@ -187,7 +187,7 @@ def _count_regions(
     """Paint each region's codes alone on a blank sheet, count its pairs, and rub it out again."""
     reach, extent = 0, 0
     for k in range(len(jumps)):
-        reach = max(reach, np.int64(jumps[k]))
+        reach = max(reach, int(np.int64(jumps[k])))
     for region in range(len(all_bins)):
         first, last = firsts[region], firsts[region + 1] - 1
         if last >= first:

@@ -13,7 +13,8 @@ class Cells:
 
     def __init__(self, p: np.ndarray) -> None:
         self.p = p
-        self.i, self.j = np.indices(p.shape) + 1
+        levels = np.arange(1, len(p) + 1)
+        self.i, self.j = np.meshgrid(levels, levels, indexing="ij")
         self.gap, self.sum = np.abs(self.i - self.j), self.i + self.j
         self.mean = self.expect(self.i)
 

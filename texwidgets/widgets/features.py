@@ -95,6 +95,8 @@ class FeatureExplorer(ImageExplorer):
             study = self.study(self.band)
             self.hide("whole", not study.is_large)
             self.pixel = study.on_image(self.pixel)
+            if max(study.pixels.shape) < self.traits()["window"].min:
+                raise ValueError("The image is smaller than the smallest window: choose a larger one.")
             if self.distance >= self.window:
                 raise ValueError(
                     f"No pair {self.distance} pixels apart fits in a window of {self.window}: lower Distance "
