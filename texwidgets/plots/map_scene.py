@@ -1,7 +1,7 @@
 """What the Map explorer shows: the marked image under its result, and two small panels beside it."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -57,11 +57,14 @@ def paint_marks(paint: np.ndarray, colours: dict[int, int]) -> list[Mark]:
 def match_scene(sheet: Sheet, name: str, p: np.ndarray, match: np.ndarray, probe: Probe) -> Scene:
     """Return where a sample's texture is, the p-values behind that, and one pixel's evidence."""
     colour = colour_of(sheet.colours[name])
-    tint = Raster(match, (0, 1), (maps.CLEAR, colour), "match", opacity=sheet.opacity, origin=sheet.origin)
-    found: list[Mark] = [
-        replace(tint, meanings=("no", "yes")),
-        Outline(match, 0.5, WHITE, origin=sheet.origin),
-    ]
+    look: dict[str, Any] = {
+        "opacity": sheet.opacity,
+        "origin": sheet.origin,
+        "valid": match >= 0,
+        "meanings": ("no", "yes"),
+    }
+    tint = Raster(match == 1, (0, 1), (maps.CLEAR, colour), "match", **look)
+    found: list[Mark] = [tint, Outline(match, 0.5, WHITE, origin=sheet.origin)]
     p_values = maps.p_value_mark(p, 1, sheet.origin)
     if np.isnan(p).all():
         side = Panel("Probability map", message="The sample is too small or too thin to give p-values.")

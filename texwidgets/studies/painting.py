@@ -59,8 +59,8 @@ class Painting:
     strokes: tuple[Stroke, ...]
     given: GivenLabels | None
 
-    def same_as(self, other: "Painting") -> bool:
-        return self.pixels is other.pixels and self.given is other.given and self._data == other._data
+    def same_marks(self, other: "Painting") -> bool:
+        return self.given is other.given and self._data == other._data
 
     @property
     def _data(self) -> Any:

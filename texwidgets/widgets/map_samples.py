@@ -103,6 +103,18 @@ class SampleExplorer(ImageExplorer):
             self._move_to(Album())
             self.set(samples={}, strokes=(), labels=None, legend={}, active="", region=None)
 
+    def saved_settings(self) -> dict[str, Any]:
+        """Return what `save_result` records: the settings, and any marks on ``other_images``.
+
+        Returns
+        -------
+        dict
+        """
+        others = [
+            {"samples": each.painting.regions, "strokes": each.painting.strokes} for each in self.others
+        ]
+        return super().saved_settings() | ({"other_images": others} if others else {})
+
     # ---- What the rest of the explorer calls
 
     @property
@@ -133,8 +145,10 @@ class SampleExplorer(ImageExplorer):
         if self.source.key != self._key:
             self._arrive(pixels)
         found = self._read(pixels)
-        if self._marks is None or not found.same_as(self._marks):
+        if self._marks is None or not found.same_marks(self._marks):
             self._remember()
+            self._marks = found
+        elif found.pixels is not self._marks.pixels:
             self._marks = found
         marks = self._marks
         self.samples, self.legend = marks.rectangles, marks.legend

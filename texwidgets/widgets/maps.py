@@ -1,7 +1,6 @@
 """The explorer of probability maps and segmentation."""
 
 import math
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -34,12 +33,6 @@ HINTS = {
     "brush": "paint some of {!r}",
     "eraser": "rub out paint, or touch a rectangle to remove it",
 }
-SCREEN_WORDS = {
-    r"\ba smaller window\b": "a smaller Test window",
-    r"labels hold only one class \((.*)\):.*": r"Only \1 is marked: mark a second sample.",
-    r"paint it on valid pixels, or leave it out": "paint it on valid pixels, or press Remove",
-}
-"""Patterns in the library's messages, and what the screen says in their place."""
 
 
 class MapExplorer(ModelOutputs, ToolExplorer):
@@ -186,11 +179,6 @@ class MapExplorer(ModelOutputs, ToolExplorer):
                     self._bring_area(*parts.middle(event.region))
                 elif len(event.points):
                     self._bring_area(*np.median(event.points, axis=0)[::-1])
-
-    def explain(self, message: str) -> str:
-        for pattern, words in SCREEN_WORDS.items():
-            message = re.sub(pattern, words, message)
-        return message
 
     def compute(self) -> xr.Dataset | None:
         painting, view = self._subject()

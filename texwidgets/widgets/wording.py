@@ -18,6 +18,7 @@ REWORDED = {
     r"put the images on one grey scale and give a value_range that fits it": "open images of one grey scale",
     r"give one image file": "add the name of one image in it",
     r"pick a part, as in .*\)": "save one time point or well as a file of its own, and open that",
+    r"paint it on valid pixels, or leave it out": "paint it on valid pixels, or press Remove",
     r" In a mask, nonzero means use this pixel\.": "",
 }
 """Phrases of the library's, and what the screen says for each."""
