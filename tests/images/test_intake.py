@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 from PIL import Image
 
-from texwidgets.images.intake import as_pixel_list, as_pixels, require_contrast
+from texwidgets.images.intake import as_pixel_list, as_pixels, require_contrast, require_luminance
 
 RNG = np.random.default_rng(0)
 GREY = RNG.integers(0, 200, (6, 8), np.uint8)
@@ -145,6 +145,8 @@ def test_every_band_is_kept_with_its_name_up_to_the_limit():
     scene = PLACED.expand_dims(band=list("pqrst"))
     pixels = as_pixels(scene, bands=True)[1:]
     assert pixels.values.shape == (5, 8, 5) and pixels.band_names == tuple("pqrst")
+    with pytest.raises(ValueError, match="5 bands: pick one"):
+        require_luminance(pixels)
     with pytest.raises(ValueError, match="up to 64"):
         as_pixels(PLACED.expand_dims(band=65), bands=True)
 

@@ -163,7 +163,7 @@ def test_two_series_are_never_mixed():
 def test_a_damaged_slice_is_named(lost):
     path = Path(write_series()[2])
     path.write_bytes(path.read_bytes()[:-lost])
-    with pytest.raises(ValueError, match=rf"{path.name}.*damaged"):
+    with pytest.raises(ValueError, match=rf"{path.name}.*(damaged|cut short)"):
         tw.read_image("ct")
 
 

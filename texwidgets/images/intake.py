@@ -133,6 +133,12 @@ def require_plane(pixels: Pixels) -> Pixels:
     return pixels
 
 
+def require_luminance(pixels: Pixels) -> Pixels:
+    """Refuse `Pixels` that were accepted with any bands, where only grey or colour makes sense."""
+    _check_kind(pixels, bands=False, series=True)
+    return pixels
+
+
 def require_contrast(images: list[Pixels]) -> None:
     """Refuse images in memory that have one grey value between them."""
     first = None

@@ -9,7 +9,7 @@ from .intake import as_pixels, list_items, separate_planes
 from .masks import as_box, as_labels, as_mask, is_one_label, is_slices
 from .pixels import Pixels, bounds
 
-__all__ = ["Region", "Samples", "as_labels", "as_region", "as_samples", "cut_region", "is_slices"]
+__all__ = ["Region", "Samples", "as_labels", "as_region", "as_samples"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +78,6 @@ def as_samples(
                 continue
         found.regions.append(as_region(item, pixels, name=label))
     return found
-
-
-def cut_region(pixels: Pixels, region: Any, *, name: str = "region") -> tuple[Pixels, tuple[slice, ...]]:
-    """Return the part of an image that a region selects, in memory, and the box it was cut from."""
-    found = as_region(region, pixels, name=name)
-    return found.cut(pixels), found.box
 
 
 def _is_mask(item: Any, image: Pixels, pixels: Pixels, *, in_list: bool) -> bool:

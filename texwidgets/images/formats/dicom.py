@@ -16,6 +16,7 @@ from .common import Step, Stored, Unreadable, check_room, check_size, import_ext
 from .dicom_stack import Frame, arrange
 
 _PIXELS_A_BYTE = 2**15  # more than even a blank frame reaches beside its header
+_NO_PIXELS = "holds no image, only the header of one: it was cut short, or its pixels were removed."
 _PIXEL_DATA = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 
 
@@ -32,13 +33,13 @@ def load(path: Path, *, pixels: bool = True) -> Any:
         explicit = pydicom.uid.ExplicitVRLittleEndian if little else pydicom.uid.ExplicitVRBigEndian
         dataset.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian if implicit else explicit
     if not is_image(dataset) and "Image" in _kind(dataset):
-        raise EOFError("it ends before its pixels")
+        raise Unreadable(_NO_PIXELS)
     if pixels and is_image(dataset):
         shape = (_frame_count(dataset), dataset.Rows, dataset.Columns)
         check_size((*shape, dataset.get("SamplesPerPixel", 1)))
         check_room(path, math.prod(shape), _PIXELS_A_BYTE)
         if not any(key in dataset for key in _PIXEL_DATA):
-            raise EOFError("it ends before its pixels")
+            raise Unreadable(_NO_PIXELS)
     return dataset
 
 
