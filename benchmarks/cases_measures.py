@@ -96,7 +96,7 @@ def grass_session():
     (photograph(512) // 4).tofile(raw)
     variables = {**os.environ, "GISBASE": base, "GISRC": str(settings), "GRASS_OVERWRITE": "1"}
     variables |= {"PATH": f"{base}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": f"{base}/lib"}
-    frame = ["rows=512", "cols=512", "north=512", "south=0", "east=512", "west=0"]
+    frame = ["bytes=1", "rows=512", "cols=512", "north=512", "south=0", "east=512", "west=0"]
     for command in (["r.in.bin", f"input={raw}", "output=image", *frame], ["g.region", "raster=image"]):
         subprocess.run(command, env=variables, check=True, capture_output=True)
     return folder, variables
