@@ -69,7 +69,7 @@ def test_a_sample_has_several_rectangles_which_the_eraser_removes(event, reprodu
     boxes = [np.s_[0:40, 0:70], np.s_[50:90, 0:70]]
     assert explorer.samples == {"sample 1": boxes}
     assert explorer.result.identical(tw.probability_map(SCENE, region=boxes, window=15))
-    older = list(explorer.boxes())[1]
+    older = list(explorer._boxes())[1]
     event(explorer, "box", "image", name=older, edges=[5, 75, 0, 40])
     assert explorer.samples == {"sample 1": [boxes[1], np.s_[0:40, 5:75]]}
     reproduces(explorer, image=SCENE)

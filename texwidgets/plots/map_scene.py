@@ -12,6 +12,10 @@ from .scene import Panel, Scene
 
 UNSURE = 0.75
 """A pixel is unsure where its likeliest class has less than this probability: odds of under 3 to 1."""
+FADE = 2
+"""How much faster than the classes' colours appear the image's own fade, so that the two do not mix."""
+LISTED = 110
+"""The characters of the verdict that shares may take, for it to fit on two lines."""
 WHITE, DARK = "#ffffff", "#000000b0"
 
 
@@ -54,6 +58,17 @@ def paint_marks(paint: np.ndarray, colours: dict[int, int]) -> list[Mark]:
     return [Raster(index, (0, 1), palette, name=""), Outline(index, 1, DARK)]
 
 
+def greyed(picture: Raster, area: Region | None) -> Raster | None:
+    """Return an area of a colour picture in grey, or None if it has no colours."""
+    if picture.values.ndim == 2:
+        return None
+    rows, columns = area or parts.as_region(np.s_[:, :], picture.values.shape[:2])
+    valid = None if picture.valid is None else picture.valid[rows, columns]
+    with np.errstate(all="ignore"):  # invalid pixels hold anything
+        grey = picture.values[rows, columns].mean(axis=-1, dtype=np.float32)
+    return Raster(grey, picture.limits, "gray", "", origin=(columns.start, rows.start), valid=valid)
+
+
 def match_scene(sheet: Sheet, name: str, p: np.ndarray, match: np.ndarray, probe: Probe) -> Scene:
     """Return where a sample's texture is, the p-values behind that, and one pixel's evidence."""
     colour = colour_of(sheet.colours[name])
@@ -75,7 +90,12 @@ def match_scene(sheet: Sheet, name: str, p: np.ndarray, match: np.ndarray, probe
 
 
 def segmentation_scene(
-    sheet: Sheet, label: np.ndarray, confidence: np.ndarray, shares: dict[str, float], probe: Probe | None
+    sheet: Sheet,
+    grey: Raster | None,
+    label: np.ndarray,
+    confidence: np.ndarray,
+    shares: dict[str, float],
+    probe: Probe | None,
 ) -> Scene:
     """Return the classes, where they are unsure, and their shares or else a clicked pixel's evidence."""
     names, colours = list(shares), [sheet.colours[name] for name in shares]
@@ -84,6 +104,8 @@ def segmentation_scene(
         maps.label_mark(label, names, sheet.opacity, sheet.origin, colours),
         replace(sure, opacity=0, bar=False),  # for the read-out
     ]
+    if grey is not None:
+        found.insert(0, replace(grey, opacity=min(FADE * sheet.opacity, 1)))
     side = _side(sheet, "Where it is unsure", sure)
     side.note = "paint next where it is bright"
     return _scene(
@@ -95,9 +117,14 @@ def verdict(
     where: str, shares: dict[str, float], confidence: np.ndarray, alpha: float, others: list[str]
 ) -> str:
     """Put a segmentation in words. `others` names the other images whose marks it has learned from."""
-    listed = [f"{name} {share:.1%}" for name, share in shares.items()]
+    listed = [f"{share:.1%} {name}" for name, share in shares.items()]
+    if len(", ".join(listed)) > LISTED:
+        largest = sorted(shares, key=shares.__getitem__, reverse=True)[:3]
+        listed = [f"{shares[name]:.1%} {parts.short([name], 24)[0]}" for name in largest] + ["…"] * (
+            len(shares) > 3
+        )
     if alpha:
-        listed.append(f"{maps.NONE} {max(1 - sum(shares.values()), 0):.1%} (black, at alpha = {alpha:g})")
+        listed.append(f"{max(1 - sum(shares.values()), 0):.1%} {maps.NONE} (dark)")
     unsure = np.count_nonzero(confidence < UNSURE) / max(np.count_nonzero(confidence > 0), 1)
     words = f"Of {where}: {', '.join(listed)}. Unsure of {unsure:.0%}."
     if others:

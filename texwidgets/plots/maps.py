@@ -207,7 +207,8 @@ def evidence_panel(evidence: xr.Dataset, title: str, name: str = "sample") -> Pa
     top = parts.ceiling(1.05 * max(mark.y.max() for mark in marks))
     if observed.size == 1:
         marks.append(Line([observed[0]] * 2, [0, top], BLUE, "this window", width=2.5, data=((), ())))
-    return Panel(title, marks, Axis(evidence.attrs["quantity"], (low, high)), Axis("fraction", (0, top)))
+    quantity = evidence.attrs["quantity"].partition(",")[0]
+    return Panel(title, marks, Axis(quantity, (low, high)), Axis("fraction", (0, top)))
 
 
 def shares_panel(names: list[str], shares: Iterable[float], colours: Sequence[int] | None = None) -> Panel:
@@ -219,6 +220,6 @@ def shares_panel(names: list[str], shares: Iterable[float], colours: Sequence[in
     marks: list[Mark] = []
     for row, share in enumerate(percent):
         marks.append(parts.rectangle((0, share), (row - 0.36, row + 0.36), palette[row], fill=0.8, width=0))
-        marks.append(Text(share + 19, row, f"{share:.1f}%", INK))
+        marks.append(Text(share + 23, row, f"{share:.1f}%", INK))
     rows = Axis("", (len(names) - 0.5, -0.5), names=parts.short(names), full_names=tuple(names))
-    return Panel("Share of the area", marks, Axis("percent", (0, 138)), rows)
+    return Panel("Share of the area", marks, Axis("percent", (0, 146)), rows)

@@ -85,7 +85,7 @@ class ModelOutputs(SampleExplorer):
         from ..recognition.segmenter.results import renumbered
 
         with self._lock:
-            model, pixels = self._require_model(), self.painting.pixels
+            model, pixels = self._require_model(), self._painting.pixels
             is_scan = pixels.geometry is not None and ORIENTATION in pixels.geometry.all_coords
             default = "labels.nii.gz" if is_scan else "labels.tif"
             path = files.writable(path or files.free_path(default), overwrite)
@@ -125,7 +125,7 @@ class ModelOutputs(SampleExplorer):
 
     # ---- The screen
 
-    def model_controls(self) -> dict[str, ipywidgets.Widget]:
+    def _model_controls(self) -> dict[str, ipywidgets.Widget]:
         """Return the buttons that save the model and its labels, and the box that takes a folder."""
         saves = {
             "Save model": lambda: self.tell(f"Saved the model as {self.save_model()}: open it with tw.load."),
@@ -141,7 +141,7 @@ class ModelOutputs(SampleExplorer):
         self.controls["Apply"].tooltip = "Segment every image in the folder, and make a table of shares"
         return {"model": self.buttons(saves), "folder": apply}
 
-    def show_model_controls(self, has_model: bool) -> None:
+    def _show_model_controls(self, has_model: bool) -> None:
         """Hide what there is no model for."""
         self.hide("model", not has_model)
         self.hide("folder", not self.segmenting)

@@ -64,7 +64,7 @@ def _check_legend(name: str, value: Any) -> Legend:
 
 
 class SampleExplorer(ImageExplorer):
-    """The part of `MapExplorer` that holds its samples. `settle` makes a `painting` of the settings."""
+    """The part of `MapExplorer` that holds its samples. `_settle` makes a painting of the settings."""
 
     all_bands = True
 
@@ -93,7 +93,7 @@ class SampleExplorer(ImageExplorer):
                 raise ValueError("There is nothing to undo on this image.")
             self._marks, active, album = self._history.pop()
             self._move_to(album)
-            self.put(self._marks, active=active)
+            self._put(self._marks, active=active)
 
     def reset(self) -> None:
         """Drop this image's samples, and learn nothing more from other images, which keep theirs."""
@@ -111,36 +111,36 @@ class SampleExplorer(ImageExplorer):
         dict
         """
         others = [
-            {"samples": each.painting.regions, "strokes": each.painting.strokes} for each in self.others
+            {"samples": each.painting.regions, "strokes": each.painting.strokes} for each in self._others
         ]
         return super().saved_settings() | ({"other_images": others} if others else {})
 
     # ---- What the rest of the explorer calls
 
     @property
-    def marks(self) -> Painting:
-        """The samples as they were last drawn. In `painting`, every rectangle of a volume has its slice."""
+    def _drawn(self) -> Painting:
+        """The samples as they were last drawn. In `_painting`, every rectangle of a volume has its slice."""
         if self._marks is None or self.source.pixels is None:
             raise ValueError(f"There is no image to mark. {self.status}")
         return self._marks
 
-    def put(self, painting: Painting, **settings: Any) -> None:
+    def _put(self, painting: Painting, **settings: Any) -> None:
         """Set the settings that make a painting, and any others."""
         given = painting.given and painting.given.given
         marks = {"samples": painting.rectangles, "strokes": painting.strokes, "labels": given}
         self.set(**marks, legend=painting.legend, **settings)
 
-    def on_show(self, box: Rectangle) -> bool:
+    def _on_show(self, box: Rectangle) -> bool:
         """Tell whether a rectangle lies on the slice on show."""
         return len(box) == 2 or box[0].start <= self.source.slice < box[0].stop  # type: ignore[operator]
 
-    def placeholder(self, region: Region) -> Region:
+    def _placeholder(self, region: Region) -> Region:
         """Note a rectangle that the user did not choose. If it is still unmoved, paint takes its place."""
         self._placeholders.append((self.source.key, region))
         return region
 
-    def settle(self) -> None:
-        """Make the settings agree, and set `painting` and `others`: the other images that it learns from."""
+    def _settle(self) -> None:
+        """Make the settings agree, and set `_painting` and `_others`: the other images that it learns from."""
         pixels = self._masked()
         if self.source.key != self._key:
             self._arrive(pixels)
@@ -153,11 +153,11 @@ class SampleExplorer(ImageExplorer):
         marks = self._marks
         self.samples, self.legend = marks.rectangles, marks.legend
         self._active = self.active = self.active if self.active in marks.legend else list(marks.legend)[-1]
-        shown = [box[-2:] for box in marks.rectangles[self.active] if self.on_show(box)]
+        shown = [box[-2:] for box in marks.rectangles[self.active] if self._on_show(box)]
         self.region = shown[-1] if shown else None
-        self.painting: Painting = self._pinned(marks, self.source.slice if marks.floats else None)
+        self._painting: Painting = self._pinned(marks, self.source.slice if marks.floats else None)
         self._file()
-        if self.offer is not None and not marks.has_paint:
+        if self._offer is not None and not marks.has_paint:
             warnings.warn(
                 "Earlier images have another pixel size. Press Resample to segment this by their marks.",
                 stacklevel=1,
@@ -174,9 +174,9 @@ class SampleExplorer(ImageExplorer):
         self._placeholders: collections.deque[tuple[Hashable, Region]] = collections.deque(maxlen=UNDO_STEPS)
         self._image: tuple[Any, Any, Any] = None, None, None
         self._pinned = stage(Painting.pinned)
-        self.others: list[Sheet] = []
-        self.offer: tuple[float, ...] | None = None
-        vars(self).pop("painting", None)
+        self._others: list[Sheet] = []
+        self._offer: tuple[float, ...] | None = None
+        vars(self).pop("_painting", None)
 
     def _masked(self) -> Pixels:
         """Return all of the image under its mask: the same object for as long as they are."""
@@ -192,13 +192,13 @@ class SampleExplorer(ImageExplorer):
     def _arrive(self, pixels: Pixels) -> None:
         """Take up a new image, with any marks that it had before, and the samples of images like it."""
         key = self._key = self.source.key
-        self._marks, self.offer = None, None
+        self._marks, self._offer = None, None
         self._history.clear()
         self._album = next((album for album in self._albums if key in album.sheets), None) or self._join(
             pixels
         )
         if key in self._album.sheets and not self.changed & {"samples", "strokes", "labels"}:
-            self.put(self._album.sheets[key].painting.under(self._album.legend))
+            self._put(self._album.sheets[key].painting.under(self._album.legend))
         elif self._album.sheets:
             rectangles = self._without_placeholders(self._rectangles(pixels), list(self.samples))
             own = {name: boxes for name, boxes in rectangles.items() if boxes}
@@ -209,24 +209,26 @@ class SampleExplorer(ImageExplorer):
         for album in self._albums if self.source.given is not None else ():
             try:
                 if album.takes(pixels):
-                    self.offer = None
+                    self._offer = None
                     return album
             except PixelSizeError as error:
-                self.offer = self.offer or error.spacing or None
+                self._offer = self._offer or error.spacing or None
         return Album()
 
     def _move_to(self, album: Album) -> None:
         self._album.sheets.pop(self._key, None)
-        self._album, self.offer = album, None
+        self._album, self._offer = album, None
 
     def _file(self) -> None:
         """Keep the image in its album if it has something to teach, and find the others that do."""
         album, source = self._album, self.source
-        album.legend = self.painting.legend
-        self.others = album.others(source.key)
+        album.legend = self._painting.legend
+        self._others = album.others(source.key)
         album.sheets.pop(source.key, None)
-        if source.given is not None and (self.painting.has_paint or (self.others and self.painting.marked)):
-            album.sheets[source.key] = Sheet(self.painting, source.title, source.given, self.mask)
+        if source.given is not None and (
+            self._painting.has_paint or (self._others and self._painting.marked)
+        ):
+            album.sheets[source.key] = Sheet(self._painting, source.title, source.given, self.mask)
         self._albums = [each for each in dict.fromkeys([album, *self._albums]) if each.sheets]
 
     def _read(self, pixels: Pixels) -> Painting:
@@ -235,7 +237,7 @@ class SampleExplorer(ImageExplorer):
             slice_of(stroke, pixels.shape)
         given = self._given_labels(pixels)
         known = {entry.number: name for name, entry in self.legend.items() if name in self.samples}
-        if given and "labels" in self.changed and "legend" not in self.changed and not self.others:
+        if given and "labels" in self.changed and "legend" not in self.changed and not self._others:
             known = {number: name for number, name in known.items() if not self._only_placeholders(name)}
         numbers = {known.get(n, name): n for n, name in (given.names() if given else {}).items()}
         painted = [*numbers, *(stroke["sample"] for stroke in self.strokes if stroke["sample"] is not None)]
@@ -243,7 +245,7 @@ class SampleExplorer(ImageExplorer):
         rectangles = self._rectangles(pixels)
         if not (rectangles or painted):
             first = FIRST_SAMPLES.get(self.example) or parts.centred(pixels.shape[-2:], FIRST_SIDE)
-            rectangles = {self.active or FIRST_NAME: [] if self.region else [self.placeholder(first)]}
+            rectangles = {self.active or FIRST_NAME: [] if self.region else [self._placeholder(first)]}
         elif len(rectangles) == 1 and set(painted) - set(rectangles) and self._only_placeholders(*rectangles):
             rectangles = {}
         rectangles = self._without_placeholders(rectangles, painted)
@@ -282,7 +284,7 @@ class SampleExplorer(ImageExplorer):
         """Put `region` in the place of the active sample's latest rectangle on this slice."""
         boxes = rectangles[self.active if self.active in rectangles else list(rectangles)[-1]]
         new = _inside(self.region, pixels, "region")
-        shown = [index for index, box in enumerate(boxes) if self.on_show(box)]
+        shown = [index for index, box in enumerate(boxes) if self._on_show(box)]
         old = boxes.pop(shown[-1]) if shown else ()
         boxes.append(new if len(new) == 3 else (*old[:-2], *new))
 

@@ -16,14 +16,15 @@ from ..plots.marks import PALETTE, Region, colour_of
 from ..studies.painting import Rectangle
 from . import controls
 from .events import Event
-from .map_samples import FIRST_SIDE, SampleExplorer
+from .map_area import AreaExplorer
+from .map_samples import FIRST_SIDE
 from .settings import Choice, Slider
 
 WOBBLE = 0.75
 """A mouse path is straightened by up to so many pixels, which keeps its code short and cannot be seen."""
 
 
-class ToolExplorer(SampleExplorer):
+class ToolExplorer(AreaExplorer):
     """The part of `MapExplorer` that changes its samples, by mouse or from Python."""
 
     tool = Choice(
@@ -52,11 +53,11 @@ class ToolExplorer(SampleExplorer):
             Its rectangle. By default it gets one away from the others, or none while the brush is in use.
         """
         with self._lock:
-            rectangles = self.marks.pinned(self.source.slice).rectangles
+            rectangles = self._drawn.pinned(self.source.slice).rectangles
             name = name or next(f"sample {n}" for n in itertools.count(1) if f"sample {n}" not in rectangles)
             self._require_room(name)
             if region is None and self.tool == "box":
-                region = self.placeholder(self._free_place())
+                region = self._placeholder(self._free_place())
             boxes = [] if region is None else [self._here(region)]
             tool = "brush" if self.tool == "eraser" else self.tool
             self.set(samples=rectangles | {name: boxes}, active=name, tool=tool)
@@ -70,11 +71,11 @@ class ToolExplorer(SampleExplorer):
             By default the active one.
         """
         with self._lock:
-            legend = dict(self.marks.legend)
+            legend = dict(self._drawn.legend)
             del legend[check_choice("name", name or self.active, legend)]
             if not legend:
                 raise ValueError("This is the only sample: draw it again, or press Reset.")
-            self.put(self.marks.under(legend))
+            self._put(self._drawn.under(legend))
 
     def rename_sample(self, new: str, old: str = "") -> None:
         """Give a sample another name. It keeps its marks, its number and its colour.
@@ -87,12 +88,12 @@ class ToolExplorer(SampleExplorer):
             The name that it has; by default the active sample is renamed.
         """
         with self._lock:
-            legend = self.marks.legend
+            legend = self._drawn.legend
             old, new = check_choice("old", old or self.active, legend), str(new).strip()
             if not new or (new != old and new in legend):
                 raise ValueError(f"A sample needs a name that no other has, so it cannot be called {new!r}.")
             renamed = {new if name == old else name: entry for name, entry in legend.items()}
-            self.put(self.marks.under(renamed), active=new if self.active == old else self.active)
+            self._put(self._drawn.under(renamed), active=new if self.active == old else self.active)
 
     def paint(self, sample: str, points: Any, width: float | None = None, z: int | None = None) -> None:
         """Add a brush stroke, as the mouse does.
@@ -111,7 +112,7 @@ class ToolExplorer(SampleExplorer):
         with self._lock:
             stroke = self._stroke(sample, points, width, z)
             self._require_room(stroke["sample"])
-            self.put(replace(self.painting, strokes=(*self.strokes, stroke)), active=stroke["sample"])
+            self._put(replace(self._painting, strokes=(*self.strokes, stroke)), active=stroke["sample"])
 
     def erase(self, points: Any, width: float | None = None, z: int | None = None) -> None:
         """Rub out the paint along a path, and remove any rectangle that the path touches.
@@ -126,7 +127,7 @@ class ToolExplorer(SampleExplorer):
             The slice of a volume; by default the one on show.
         """
         with self._lock:
-            stroke, painting = self._stroke(None, points, width, z), self.painting
+            stroke, painting = self._stroke(None, points, width, z), self._painting
             rubbed = np.zeros(painting.pixels.shape[-2:], bool)
             rubbed.flat[covered(stroke, rubbed.shape)] = True
 
@@ -136,14 +137,14 @@ class ToolExplorer(SampleExplorer):
 
             left = {name: [b for b in boxes if not touched(b)] for name, boxes in painting.rectangles.items()}
             added = [stroke] if painting.paint_on(stroke.get("z"))[rubbed].any() else []
-            self.put(replace(painting, rectangles=left, strokes=(*self.strokes, *added)))
+            self._put(replace(painting, rectangles=left, strokes=(*self.strokes, *added)))
 
     def resample(self) -> None:
         """Give the image the pixel size of those painted before, so that their marks can segment it."""
         with self._lock:
-            if self.offer is None:
+            if self._offer is None:
                 raise ValueError("No image painted before has another pixel size: use tw.resample.")
-            self.image = resample(self.marks.pixels, self.offer).rename(f"{self.source.title}, resampled")
+            self.image = resample(self._drawn.pixels, self._offer).rename(f"{self.source.title}, resampled")
 
     # ---- The screen
 
@@ -163,14 +164,17 @@ class ToolExplorer(SampleExplorer):
         }
         heading = ipywidgets.Label("Sample, and its name", style={"font_weight": "600"})
         rows = [heading, controls.row(menu, name), self.buttons(actions).children[0]]
+        for label in actions:
+            self.controls[label].layout.padding = "0 2px"  # so that the four fit on one line
         cells = super().make_controls()
+        self.controls["tool"].description = ""
         return {
             "resample": self.buttons({"Resample": self.resample}),
             "samples": controls.cell(ipywidgets.VBox(rows, layout={"grid_gap": "2px"})),
             **cells,
         }
 
-    def show_tools(self) -> None:
+    def _show_tools(self) -> None:
         """Bring the controls of the samples up to date."""
         menu, names = self.controls["sample"], tuple(self.legend)
         with menu.hold_sync():
@@ -178,18 +182,18 @@ class ToolExplorer(SampleExplorer):
                 menu.options = names
             menu.value = self.controls["name"].value = self.active
         menu.layout.border_left = f"10px solid {colour_of(self.legend[self.active].colour)}"
-        self.hide("resample", self.offer is None or self.painting.has_paint)
+        self.hide("resample", self._offer is None or self._painting.has_paint)
         self.hide("brush", self.tool in ("box", "add"))
 
-    def boxes(self) -> dict[str, tuple[str, int]]:
+    def _boxes(self) -> dict[str, tuple[str, int]]:
         """Return the sample and the index of each rectangle on show, under the name that its events carry."""
         found = {}
-        for name, boxes in self.marks.rectangles.items():
-            shown = [index for index, box in enumerate(boxes) if self.on_show(box)]
+        for name, boxes in self._drawn.rectangles.items():
+            shown = [index for index, box in enumerate(boxes) if self._on_show(box)]
             found |= {name + "\n" * age: (name, index) for age, index in enumerate(reversed(shown))}
         return found
 
-    def use_tool(self, event: Event) -> None:
+    def _use_tool(self, event: Event) -> None:
         """Act on a stroke, a drag of a rectangle, or Ctrl+Z."""
         if event.kind == "undo":
             self.undo()
@@ -200,10 +204,10 @@ class ToolExplorer(SampleExplorer):
             else:
                 self.paint(self.active, points)
         elif event.region is not None:
-            name, index = self.boxes().get(event.name, (self.active, None))
-            boxes = list(self.painting.rectangles[name])
+            name, index = self._boxes().get(event.name, (self.active, None))
+            boxes = list(self._painting.rectangles[name])
             box = self._here(event.region) if index is None else (*boxes.pop(index)[:-2], *event.region)
-            self.set(samples=self.painting.rectangles | {name: [*boxes, box]}, active=name)
+            self.set(samples=self._painting.rectangles | {name: [*boxes, box]}, active=name)
 
     def _renamed(self, change: Any) -> None:
         if change.new != self.active:
@@ -211,7 +215,7 @@ class ToolExplorer(SampleExplorer):
             change.owner.value = self.active
 
     def _stroke(self, sample: str | None, points: Any, width: float | None, z: int | None) -> dict[str, Any]:
-        shape = self.marks.pixels.shape
+        shape = self._drawn.pixels.shape
         place = self.source.slice if z is None else z
         stroke = {
             "sample": sample,
@@ -234,11 +238,11 @@ class ToolExplorer(SampleExplorer):
     def _free_place(self) -> Region:
         """Return a square in the middle of the side of the area that is farthest from the others."""
         shape = self.source.pixels.shape
-        spans = getattr(self, "area", None) or [slice(0, size) for size in shape]
+        spans = self._spans()
         grid = itertools.product(
             *(np.linspace(s.start + FIRST_SIDE / 2, s.stop - FIRST_SIDE / 2, 3) for s in spans)
         )
-        taken = [parts.middle(box[-2:]) for boxes in self.marks.rectangles.values() for box in boxes]  # type: ignore[arg-type]
+        taken = [parts.middle(box[-2:]) for boxes in self._drawn.rectangles.values() for box in boxes]  # type: ignore[arg-type]
         sides = list(grid)[1::2]
         best = max(sides, key=lambda place: min((math.dist(place, other) for other in taken), default=0))
         return parts.centred(shape, FIRST_SIDE, best)

@@ -8,25 +8,19 @@ import ipywidgets
 import numpy as np
 import xarray as xr
 
-from ..checks import check_choice
 from ..plots import map_scene, maps, parts
-from ..plots.marks import Box, Mark, Region, colour_of
+from ..plots.marks import Box, Mark, colour_of
 from ..plots.scene import Brush, Scene
 from ..studies.maps import MapStudy, SegmentStudy, Test, View
 from ..studies.painting import Painting
-from ..studies.stages import edges, stage
+from ..studies.stages import edges, slices, stage
 from . import controls, map_code, settings
 from .events import Event
 from .map_outputs import ModelOutputs
-from .map_samples import check_rectangle
 from .map_tools import ToolExplorer
-from .settings import Bandwidth, Choice, Setting, Slider, Toggle
+from .settings import Bandwidth, Choice, Slider, Toggle
 
-LIVE_PIXELS = 1_100_000
-AREA_SIDE = 640
-"""Of an image with more than `LIVE_PIXELS`, a square of this side is analysed until all is asked for."""
 ALPHAS = (0, 0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
-ALL = np.s_[:, :]
 HINTS = {
     "box": "drag to draw, move or resize the rectangle of {!r}",
     "add": "drag to give {!r} one more rectangle",
@@ -110,10 +104,9 @@ class MapExplorer(ModelOutputs, ToolExplorer):
     >>> explorer.close()
     """
 
-    hint = "Add a second sample to segment. Undo: Ctrl+Z. Zoom: Ctrl+wheel, or + - 0. Pan: Shift+drag."
+    hint = "Two samples or more segment it. Undo: Ctrl+Z. Zoom: Ctrl+wheel, or + - 0. Pan: Shift+drag."
 
     example = "mosaic"
-    area = Setting(check=check_rectangle, per_image=True, help="The rows and columns that are analysed.")
     probe = settings.place("The (y, x) whose evidence is on show.")
     method = Choice(
         {"calibrated": "calibrated", "paget": "Paget's, as published"},
@@ -129,26 +122,23 @@ class MapExplorer(ModelOutputs, ToolExplorer):
     )
     alpha = Slider(0.01, 0, 0.5, stops=ALPHAS, help="Below this p-value, a window is rejected.")
     opacity = Slider(0.4, 0, 1, 0.05, help="How much the result hides the image.")
-    volume = Setting(
-        False, per_image=True, check=lambda name, value: check_choice(name, value, (False, True))
-    )
 
     def make_controls(self) -> dict[str, ipywidgets.Widget]:
-        everything = self.controls["everything"] = ipywidgets.Checkbox(indent=False)
-        self.follow(everything, self._analyse_all)
-        explanation = "Slower, but then the shares and the saved result are of all of it."
-        return super().make_controls() | {
-            "area": controls.cell(everything, explanation),
-            **self.model_controls(),
-        }
+        cells = super().make_controls()
+        menu, explanation = cells["method"].children
+        cells["method"].children = controls.row(menu), explanation  # on one line, to leave room for a slice
+        return cells | {"area": self._area_control(), **self._model_controls()}
 
     def draw(self) -> Scene:
-        before = getattr(self, "painting", None)
-        self.settle()
-        self._settle_view(before)
+        before = getattr(self, "_painting", None)
+        self._settle()
+        self._settle_area(volumes=self.method == "calibrated")
+        self._settle_probe(repainted=self._painting is not before)
+        if self.segmenting and "window" in self.changed and "broad" not in self.changed:
+            self.broad = True
         self._show_controls()
         z, colours = self.source.slice, {name: entry.colour for name, entry in self.legend.items()}
-        area = None if self.volume else self.area
+        area = self._spans() if self._in_part() else None
         sheet = map_scene.Sheet(self.picture, self._sample_marks(z), colours, area, self.opacity)
         try:
             scene = self._draw_segmentation(sheet) if self.segmenting else self._draw_map(sheet)
@@ -174,7 +164,7 @@ class MapExplorer(ModelOutputs, ToolExplorer):
             elif event.kind == "pick":
                 self._pick(round(event.y), round(event.x))
             else:
-                self.use_tool(event)
+                self._use_tool(event)
                 if event.region is not None:
                     self._bring_area(*parts.middle(event.region))
                 elif len(event.points):
@@ -194,7 +184,7 @@ class MapExplorer(ModelOutputs, ToolExplorer):
         painting, view = self._subject()
         if self.segmenting:
             lines = map_code.segmentation_lines(
-                self.source, painting, self.others, view, self._pooling, self.alpha
+                self.source, painting, self._others, view, self._pooling, self.alpha
             )
         else:
             lines = map_code.map_lines(self.source, painting, self._sought, view, self._test, self.alpha)
@@ -210,12 +200,12 @@ class MapExplorer(ModelOutputs, ToolExplorer):
 
     @property
     def _paintings(self) -> tuple[Painting, ...]:
-        return self.painting, *(sheet.painting for sheet in self.others)
+        return self._painting, *(sheet.painting for sheet in self._others)
 
     @property
     def _sought(self) -> str:
         """The sample that a map is of: the active one, unless only another is marked."""
-        marked = self.painting.marked
+        marked = self._painting.marked
         return self.active if self.active in marked else next(iter(marked), "")
 
     @property
@@ -229,11 +219,11 @@ class MapExplorer(ModelOutputs, ToolExplorer):
     def _subject(self) -> tuple[Painting, View]:
         """Return the marks that count, and the part that is analysed."""
         if self.volume:
-            return self.painting, View(self.source.slice, None, True)
-        area, marks = self.area and edges(self.area), self.marks
+            return self._painting, View(self.source.slice, None, True)
+        area, marks = edges(self.area) if self._in_part() else None, self._drawn
         if marks.pixels.ndim == 3 and marks.all_float and not self.segmenting:
             return self._flat(marks, self.source.pixels), View(None, area)
-        return self.painting, View(self.source.slice, area)
+        return self._painting, View(self.source.slice, area)
 
     def _solve(self, painting: Painting, view: View) -> xr.Dataset | None:
         if self.segmenting:
@@ -252,24 +242,11 @@ class MapExplorer(ModelOutputs, ToolExplorer):
         self._maps, self._segments = MapStudy(), SegmentStudy()
         self._flat = stage(lambda marks, plane: replace(marks, pixels=plane))
         self._paint_marks = stage(_paint_marks)
+        self._greyed = stage(lambda picture, area: map_scene.greyed(picture, area and slices(area)))
 
-    # ---- The area and the probe
-
-    def _spans(self) -> Region:
-        area = None if self.volume else self.area
-        return area or parts.as_region(ALL, self.source.pixels.shape)
-
-    def _settle_view(self, before: Painting | None) -> None:
-        shape, changed = self.source.pixels.shape, self.changed
-        self.volume = self.volume and self.source.slice is not None and self.method == "calibrated"
-        if self.area is not None:
-            self.area = parts.as_region(self.area, shape, name="area")
-        elif math.prod(shape) > LIVE_PIXELS:
-            self.area = parts.centred(shape, AREA_SIDE, self.region and parts.middle(self.region))
-        if self.segmenting and "window" in changed and "broad" not in changed:
-            self.broad = True
+    def _settle_probe(self, repainted: bool) -> None:
         rows, columns = self._spans()
-        if self.segmenting and self.painting is not before and "probe" not in changed:
+        if self.segmenting and repainted and "probe" not in self.changed:
             self.probe = None  # the shares come back, and a stroke waits for no test
         elif self.probe is None and not self.segmenting:
             y, x = parts.middle(self.region or (rows, columns))
@@ -278,54 +255,33 @@ class MapExplorer(ModelOutputs, ToolExplorer):
             y, x = self.probe
             self.probe = np.clip(y, rows.start, rows.stop - 1), np.clip(x, columns.start, columns.stop - 1)
 
-    def _analyse_all(self, everything: bool) -> dict[str, Any]:
-        return {"area": ALL if everything else None} if self.source.slice is None else {"volume": everything}
-
-    def _bring_area(self, y: float, x: float) -> None:
-        """Move the area to a place that lies outside it."""
-        rows, columns = self._spans()
-        if self.area and not (rows.start <= y < rows.stop and columns.start <= x < columns.stop):
-            side = max(rows.stop - rows.start, columns.stop - columns.start)
-            self.area = parts.centred(self.source.pixels.shape, side, (y, x))
-
     def _pick(self, y: int, x: int) -> None:
         self.set(probe=(y, x))
         self._bring_area(y, x)
-        for name, index in self.boxes().values():
-            rows, columns = self.marks.rectangles[name][index][-2:]
+        for name, index in self._boxes().values():
+            rows, columns = self._drawn.rectangles[name][index][-2:]
             if rows.start <= y < rows.stop and columns.start <= x < columns.stop:
                 self.active = name
 
     # ---- Drawing
 
     def _show_controls(self) -> None:
-        self.show_tools()
-        self.show_model_controls(self.method == "calibrated")
-        for name in ("method", "order", "bandwidth"):
+        self._show_tools()
+        self._show_model_controls(self.method == "calibrated")
+        no_luminance = self.source.pixels.band_count not in (1, 3)  # which Paget's method needs
+        self.hide("method", self.segmenting or (no_luminance and self.method == "calibrated"))
+        for name in ("order", "bandwidth"):
             self.hide(name, self.segmenting)
         self.hide("broad", not self.segmenting)
         self.hide("window", self.segmenting and not self.broad)
-        shape, flat = self.source.pixels.shape, self.source.slice is None
-        in_part = self._spans() != parts.as_region(ALL, shape)
-        box = self.controls["everything"]
-        box.description = "All of the image" if flat else "All slices"
-        box.value = not in_part if flat else self.volume
-        self.hide("area", not (in_part or math.prod(shape) > LIVE_PIXELS) if flat else self.method == "paget")
 
     def _sample_marks(self, z: int | None) -> list[Mark]:
-        marks = list(self._paint_marks(self.painting, z)) if self.painting.has_paint else []
-        for key, (name, index) in self.boxes().items():
+        marks = list(self._paint_marks(self._painting, z)) if self._painting.has_paint else []
+        for key, (name, index) in self._boxes().items():
             latest, colour = key == name, colour_of(self.legend[name].colour)
             active = latest and name == self.active and self.tool == "box"
-            marks.append(Box(key, self.marks.rectangles[name][index][-2:], colour, active, name * latest))  # type: ignore[arg-type]
+            marks.append(Box(key, self._drawn.rectangles[name][index][-2:], colour, active, name * latest))  # type: ignore[arg-type]
         return marks
-
-    def _where(self) -> str:
-        if self.volume:
-            return "the volume"
-        if self._spans() != parts.as_region(ALL, self.source.pixels.shape):
-            return "the dashed area"
-        return "the image" if self.source.slice is None else f"slice {self.source.slice}"
 
     def _test_probe(self, painting: Painting, view: View, name: str) -> map_scene.Probe:
         (y, x), (left, top) = self.probe, view.origin
@@ -344,7 +300,7 @@ class MapExplorer(ModelOutputs, ToolExplorer):
         scene = map_scene.match_scene(sheet, name, p, match, self._test_probe(painting, view, name))
         words = [f"{maps.share_of(result['match'].values):.1%} of {self._where()} matches {name!r}"]
         if np.isnan(p).all():
-            words.append(f", in windows of {result.attrs['window']}: the sample is too small to use Alpha.")
+            words.append(f", by windows of {result.attrs['window']}. It is too small or thin for p-values.")
         else:
             words.append(f" at alpha = {self.alpha:g}.")
         if len(self.legend) > 1 and self.method == "paget":
@@ -363,8 +319,9 @@ class MapExplorer(ModelOutputs, ToolExplorer):
             (y, x), (left, top) = self.probe, view.origin
             index = view.plane(likeliest, painting.pixels)[y - top, x - left]
             probe = self._test_probe(painting, view, list(shares)[index] if index >= 0 else "")
-        scene = map_scene.segmentation_scene(sheet, label, confidence, shares, probe)
-        titles = [other.title for other in self.others]
+        grey = self._greyed(self.picture, view.area)
+        scene = map_scene.segmentation_scene(sheet, grey, label, confidence, shares, probe)
+        titles = [other.title for other in self._others]
         summary = map_scene.verdict(self._where(), shares, result["confidence"].values, self.alpha, titles)
         return replace(scene, summary=summary)
 
