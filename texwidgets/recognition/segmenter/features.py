@@ -42,6 +42,9 @@ THICKEST = 17
 SORTED_PAIRS = ("step", "step_evenness", "step_peakedness", "bend", "bend_sign")
 """The signature's pair statistics that stay the same in a half turn."""
 
+Layout = list[tuple[str, int]]
+"""The kind and the grid of each feature."""
+
 
 class Block(NamedTuple):
     """Features of one kind on one grid.
@@ -73,7 +76,7 @@ class Plane(NamedTuple):
     validity: dict[int, np.ndarray]
     shift: tuple[int, int]
 
-    def layout(self) -> list[tuple[str, int]]:
+    def layout(self) -> Layout:
         return [(block.kind, block.step) for block in self.blocks for _ in range(len(block.values))]
 
 
@@ -107,7 +110,7 @@ class Features:
         blocks.sort(key=lambda block: block.step)
         return Plane(blocks, validity, (top, left))
 
-    def layout(self) -> list[tuple[str, int]]:
+    def layout(self) -> Layout:
         """Return the kind and the grid of each feature."""
         bands = self.signature.bands
         blank = Pixels(np.zeros((1, 1, bands)), banded=True) if bands else Pixels(np.zeros((1, 1)))

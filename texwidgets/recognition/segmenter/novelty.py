@@ -1,7 +1,7 @@
 """None of these: the p-value of "this window shows one of the classes".
 
 Each class has a metric, whitened by the scatter of its own small windows. Its law is Student's t for the log
-squared distance of painted windows, each judged by a metric fitted without the paint near it.
+squared distance of painted windows, each judged by a metric that was fitted without the paint near it.
 """
 
 import math
@@ -14,84 +14,96 @@ import xarray as xr
 from ...compute.threads import contiguous, run_parallel, single_blas
 from ...stored import stored_array
 from ..metric import Metric, whitener
-from .features import Plane
+from .features import Layout, Plane
 from .head import Points
-from .pyramid import blur, enlarge, means
+from .pyramid import enlarge, means
 
-STEP = 8
-"""The grid on which windows, of about 20 pixels, are judged."""
+SMALL_STEP, STEP = 4, 8
+"""The grids of the small windows, which shape a metric, and of those that are judged: about 20 pixels wide."""
 
-KINDS = ("landmarks", "statistics")
+# The constants below were tuned on Brodatz mosaics and on smoothed noise, for power at a true level.
+SLACK = {"landmarks": 1, "statistics": 3, "energy": 3}
+"""The kinds of feature that are judged, and how many times their variance in the paint is allowed."""
 
-N = dict(
-    shrink=0.3,
-    floor=3e-4,
-    slack=2.0,
-    guard=10,
-    drift=0.2,
-    least=0.15,
-    freedom=8,
-    blurs=1,
-    open=1,
-    least_c=-2.5,
-)
-FOLDS = 4
+SHRINKAGE, FLOOR = 0.3, 3e-4
+"""How much correlations are weakened, since few windows stand behind them; and the least variance."""
+
+POOLED = 0.2
+"""The part of a class's scatter that is the mean of all the classes'."""
+
+FOLDS, GUARD = 4, 10
+"""Paint is held out in so many parts, each with the paint within so many pixels: half a window."""
+
+LEAST_CENTRE, LEAST_WIDTH = -2.0, 0.2
+"""Bounds on a law. A regular texture is very like itself in one place, but no more so than others elsewhere."""
+
+SMOOTHING = 0.7
+"""What is left of single windows' spread once each has given way to the best one near it."""
+
+DRIFT = 0.25
+"""Added to the centre of a class that was cut from one other picture, which cannot show how it varies."""
+
+DAB = (0.5, 0.4)
+"""The centre and the width for a class whose paint is all within one window, so that none can be held out."""
+
+FREEDOM = 8
+"""The degrees of freedom: about the number of separate windows in a few strokes."""
+
+NEAR = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], bool)
+"""The windows that may speak for a cell. One that straddles a border fits no class, but its neighbour does."""
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """For each class: a mean, a whitener, and the centre and width of its log squared distances."""
+    """For each class: a mean, a whitener, and the centre and the width of its log squared distances."""
 
     means: np.ndarray
     whiteners: np.ndarray
     laws: np.ndarray
 
     @classmethod
-    def fit(cls, painted: Points, layout: list[tuple[str, int]], count: int) -> Self:
-        small, large = (
-            [i for i, (kind, at) in enumerate(layout) if kind in KINDS and at == step]
-            for step in (STEP // 2, STEP)
-        )
-        slack = np.array([1 if layout[i][0] == "landmarks" else N["slack"] for i in small], np.float32)
-        trust = painted.trust[small[0]]
-
-        def fit_class(index: int) -> tuple[np.ndarray, np.ndarray, tuple[float, float]]:
+    def fit(cls, painted: Points, layout: Layout, cut_out: np.ndarray) -> Self:
+        """Fit each class to its painted points. `cut_out` tells which have a single cut-out for a sample."""
+        small_rows, large_rows = _rows(layout, SMALL_STEP), _rows(layout, STEP)
+        slack = np.array([SLACK[layout[row][0]] for row in small_rows], np.float32)
+        trust = painted.trust[small_rows].min(axis=0)
+        classes = []
+        for index in range(len(cut_out)):
             own = painted.classes == index
             own &= trust >= trust[own].max() / 2
             values = painted.values[:, own]
-            return _fit_class(values[small], values[large], painted.places[:, own], slack)
-
+            classes.append(_Windows(values[small_rows], values[large_rows], painted.places[:, own]))
         with single_blas:
-            centres, whiteners, laws = zip(*run_parallel(fit_class, range(count)), strict=True)
-        return cls(np.array(centres), np.array(whiteners), np.array(laws))
+            pooled = sum(windows.scatter() for windows in classes) / len(classes)
+            metrics = run_parallel(lambda windows: windows.metric(pooled, slack), classes)
+            laws = np.array(run_parallel(lambda windows: windows.law(pooled, slack), classes))
+        laws[:, 0] += DRIFT * cut_out
+        return cls(np.array([m.mean for m in metrics]), np.array([m.whitener for m in metrics]), laws)
 
     def log_distances(self, plane: Plane) -> np.ndarray:
-        """Return (class, y, x) on the grid, times each window's weight; and then that weight."""
-        blocks = [block for block in plane.blocks if block.kind in KINDS and block.step == STEP]
-        rows = [block.values.reshape(len(block.values), -1) for block in blocks]
-        metrics = (Metric(mean, matrix) for mean, matrix in zip(self.means, self.whiteners, strict=True))
-        distances = np.log([metric.squared_distances(rows) / self.means.shape[1] for metric in metrics])
-        weight = blocks[0].trust
-        return np.concatenate([distances.reshape(-1, *weight.shape) * weight, weight[None]])
+        """Return (class, y, x) on the grid, each times its window's trust; and then that trust."""
+        blocks = [block for block in plane.blocks if block.step == STEP]
+        first = sum(len(block.values) for block in plane.blocks if block.step < STEP)
+        rows = np.concatenate([block.values for block in blocks])[_rows(plane.layout(), STEP) - first]
+        metrics = map(Metric, self.means, self.whiteners)
+        distances = np.array([_log_distances(metric, rows.reshape(len(rows), -1)) for metric in metrics])
+        trust = next(block.trust for block in blocks if block.trust is not None)
+        return np.concatenate([distances.reshape(-1, *trust.shape) * trust, trust[None]])
 
     def p_values(self, sums: np.ndarray, window: int) -> np.ndarray:
-        """Return each pixel's p-value from `log_distances`; NaN where no window is near."""
-        from scipy import ndimage
+        """Return each pixel's p-value, given `log_distances`; NaN where no window is near."""
+        from scipy.ndimage import maximum_filter, minimum_filter
         from scipy.special import stdtr
 
-        for _ in range(N["blurs"]):
-            sums = blur(sums)
-        centres, widths = self.laws.T[:, :, None, None]
-        best = np.where(sums[-1] > 0, ((means(sums) - centres) / widths).min(axis=0), np.inf)
-        # Where two known textures meet, a thin ridge of windows fits neither.
-        ridge = 2 * _ridge(window) + 1
-        best = (
-            ndimage.grey_opening(best, size=ridge, mode="constant", cval=np.inf)
-            if 0
-            else _opened(best, ridge)
-        )
         known = sums[-1] > 0
-        log_p = np.log(np.maximum(stdtr(N["freedom"], -np.where(known, best, 0)), 1e-30))
+        centres, widths = self.laws.T[:, :, None, None]
+        t = np.where(known, ((means(sums) - centres) / widths).min(axis=0), np.inf)
+        t = np.where(known, minimum_filter(t, footprint=NEAR, mode="constant", cval=np.inf), np.inf)
+        # An opening removes what is left of the ridges where two known textures meet.
+        side = 2 * _ridge(window) + 1
+        t = np.where(known, minimum_filter(t, side, mode="constant", cval=np.inf), -np.inf)
+        t = maximum_filter(t, side, mode="constant", cval=-np.inf)
+        log_p = np.log(stdtr(FREEDOM, -np.where(known, t, 0)))
         fine = enlarge(contiguous([log_p * known, known], np.float32), STEP)
         return np.where(fine[1] > 0, np.exp(means(fine)[0]), np.nan)
 
@@ -105,8 +117,8 @@ class Novelty:
         )
 
     @classmethod
-    def from_dataset(cls, dataset: xr.Dataset, layout: list[tuple[str, int]]) -> Self:
-        size = sum(kind in KINDS and step == STEP for kind, step in layout)
+    def from_dataset(cls, dataset: xr.Dataset, layout: Layout) -> Self:
+        size = len(_rows(layout, STEP))
         return cls(
             stored_array(dataset, "class_means", {"sample": None, "statistic": size}),
             stored_array(dataset, "class_whiteners", {"sample": None, "white": size, "statistic": size}),
@@ -115,56 +127,65 @@ class Novelty:
 
 
 def halo(window: int) -> int:
-    """Return how far `p_values` looks."""
-    return STEP * (N["blurs"] + 2 * _ridge(window))
+    """Return how far `p_values` looks, beyond its interpolation."""
+    return STEP * (1 + 2 * _ridge(window))
+
+
+@dataclass(frozen=True, eq=False)
+class _Windows:
+    """The features of the small and of the large window at each of a class's painted points."""
+
+    small: np.ndarray
+    large: np.ndarray
+    places: np.ndarray
+
+    def scatter(self) -> np.ndarray:
+        apart = self.small - self.large.mean(axis=1, keepdims=True)
+        return apart @ apart.T / apart.shape[1]
+
+    def metric(self, pooled: np.ndarray, slack: np.ndarray) -> Metric:
+        covariance = (1 - POOLED) * self.scatter() + POOLED * pooled
+        variances = (covariance.diagonal() + FLOOR) * slack
+        covariance *= 1 - SHRINKAGE
+        np.fill_diagonal(covariance, variances)
+        return Metric(self.large.mean(axis=1), whitener(covariance))
+
+    def law(self, pooled: np.ndarray, slack: np.ndarray) -> tuple[float, float]:
+        """Return the centre and the width of held-out log squared distances."""
+        held_out = []
+        for fold in _folds(self.places):
+            rest = _far_from(self.places, fold)
+            if rest.any():
+                others = _Windows(self.small[:, rest], self.large[:, rest], self.places[:, rest])
+                held_out.append(_log_distances(others.metric(pooled, slack), self.large[:, fold]))
+        if not held_out:
+            return DAB
+        distances = np.concatenate(held_out)
+        return max(distances.mean(), LEAST_CENTRE), math.hypot(SMOOTHING * distances.std(), LEAST_WIDTH)
+
+
+def _rows(layout: Layout, step: int) -> np.ndarray:
+    """Return where, among the features of one grid, those are that the small windows have too."""
+    rows = []
+    for kind in SLACK:
+        start = layout.index((kind, step))
+        rows += range(start, start + layout.count((kind, SMALL_STEP)))
+    return np.array(rows)
+
+
+def _log_distances(metric: Metric, values: np.ndarray) -> np.ndarray:
+    return np.log(metric.squared_distances([values]) / len(values))
 
 
 def _ridge(window: int) -> int:
-    return max(round(window / 3 / STEP), 1) * N["open"]
+    """Return the half-width, in cells, of the band in which every window holds two textures."""
+    return max(round(window / 3 / STEP), 1)
 
 
-def _opened(grid: np.ndarray, side: int) -> np.ndarray:
-    from scipy import ndimage
-
-    least = ndimage.minimum_filter(grid, side, mode="constant", cval=np.inf)
-    return ndimage.maximum_filter(
-        np.where(np.isinf(grid), -np.inf, least), side, mode="constant", cval=-np.inf
-    )
-
-
-def _metric(small: np.ndarray, large: np.ndarray, slack: np.ndarray) -> Metric:
-    mean = large.mean(axis=1)
-    apart = small - mean[:, None]
-    covariance = apart @ apart.T / apart.shape[1]
-    variances = (covariance.diagonal() + N["floor"]) * slack
-    covariance *= 1 - N["shrink"]
-    np.fill_diagonal(covariance, variances)
-    return Metric(mean, whitener(covariance))
-
-
-def _fit_class(
-    small: np.ndarray, large: np.ndarray, places: np.ndarray, slack: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, tuple[float, float]]:
-    held_out = []
-    for fold in _folds(places, FOLDS):
-        rest = _far_from(places, fold)
-        if rest.any():
-            metric = _metric(small[:, rest], large[:, rest], slack)
-            held_out.append(np.log(metric.squared_distances([large[:, fold]]) / len(large)))
-    metric = _metric(small, large, slack)
-    if not held_out:
-        return *metric, (2.0, 1.0)
-    distances = np.concatenate(held_out)
-    return *metric, (
-        max(distances.mean(), N["least_c"]) + N["drift"],
-        math.hypot(distances.std(), N["least"]),
-    )
-
-
-def _folds(places: np.ndarray, count: int) -> list[np.ndarray]:
+def _folds(places: np.ndarray) -> list[np.ndarray]:
     """Split points into compact groups: by image if they lie in several, else across their longest side."""
     groups = [np.arange(places.shape[1])]
-    while len(groups) < min(count, places.shape[1]):
+    while len(groups) < min(FOLDS, places.shape[1]):
         largest = groups.pop(int(np.argmax([len(group) for group in groups])))
         extents = np.ptp(places[:, largest], axis=1)
         axis = 0 if extents[0] else int(extents.argmax())
@@ -174,5 +195,7 @@ def _folds(places: np.ndarray, count: int) -> list[np.ndarray]:
 
 def _far_from(places: np.ndarray, fold: np.ndarray) -> np.ndarray:
     """Tell which points' windows share little with those of a fold."""
-    gaps = np.abs(places[:, :, None] - places[:, None, fold])
-    return ((gaps[0] > 0) | (gaps[1:].max(axis=0) > N["guard"])).all(axis=1)
+    from scipy.spatial import KDTree
+
+    spread_out = places.T * (2 * GUARD, 1, 1, 1)  # another image is always far
+    return KDTree(spread_out[fold]).query(spread_out, p=np.inf, distance_upper_bound=GUARD + 1)[0] > GUARD

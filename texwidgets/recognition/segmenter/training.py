@@ -9,7 +9,7 @@ import numpy as np
 from ...compute.threads import run_parallel
 from ...compute.tiling import Window, tiles
 from ...images.pixels import Pixels
-from .features import Features, Plane, slice_taps
+from .features import Features, Layout, Plane, slice_taps
 from .head import Points
 from .lighting import Light
 from .memory import Memory, is_small
@@ -47,11 +47,12 @@ class Patch(NamedTuple):
 
 
 class Training(NamedTuple):
-    """What a fit needs. `layout` gives the kind and the grid of each feature."""
+    """What a fit needs. `cut_out` tells, for each class, whether all that it has is one cut-out."""
 
     painted: Points
     anywhere: Points
-    layout: list[tuple[str, int]]
+    layout: Layout
+    cut_out: np.ndarray
 
 
 def label_counts(labels: np.ndarray) -> dict[int, int]:
@@ -85,7 +86,7 @@ def gather(
     rates = _sampling_rates(patches, numbers, POINTS_AN_IMAGE * (BROAD[0] if features.finest > 1 else 1))
     whole = sum(not examples[patch.image].cut_out for patch in patches)
 
-    def read(index: int) -> tuple[Points, Points, list[tuple[str, int]]]:
+    def read(index: int) -> tuple[Points, Points, Layout]:
         patch, rng = patches[index], np.random.default_rng(index)
         pixels, labels, cut_out = examples[patch.image]
         labels = labels[patch.z][patch.window]
@@ -110,7 +111,9 @@ def gather(
         return first, second, layout
 
     painted, anywhere, layouts = zip(*run_parallel(read, range(len(patches)), label="Learning"), strict=True)
-    return Training(_joined(painted), _joined(anywhere), layouts[0])
+    sources = [{patch.image for patch in patches if number in patch.counts} for number in numbers.tolist()]
+    cut_out = np.array([len(images) == 1 and examples[min(images)].cut_out for images in sources])
+    return Training(_joined(painted), _joined(anywhere), layouts[0], cut_out)
 
 
 def _chosen_patches(patches: list[Patch], numbers: np.ndarray) -> list[Patch]:
@@ -151,7 +154,7 @@ def _read_points(
     xs: np.ndarray,
     halo: int,
     describe: Callable[[Pixels, tuple[int, ...]], Plane],
-) -> tuple[np.ndarray, np.ndarray, list[tuple[str, int]]]:
+) -> tuple[np.ndarray, np.ndarray, Layout]:
     """Return the values, the trust and the layout of the features at some pixels of one slice."""
     crop = [slice(0, None)] * 2
     if not is_small(pixels):
@@ -161,7 +164,7 @@ def _read_points(
     reach = max(len(weights) for weights in taps.values()) // 2
     offsets = [away for away in range(-reach, reach + 1) if not z or 0 <= z[0] + away < pixels.shape[0]]
 
-    def read_slice(away: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[tuple[str, int]]]:
+    def read_slice(away: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, Layout]:
         plane = describe(pixels[*(at + away for at in z), *crop].compute(), origin)
         at = ys - origin[0] + plane.shift[0], xs - origin[1] + plane.shift[1]
         values, trusts, weights = [], [], []
