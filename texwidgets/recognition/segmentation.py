@@ -14,10 +14,10 @@ from ..images.pixels import Pixels
 from ..images.regions import Region, Samples, as_samples
 from ..images.value_scale import ValueScale
 from .segmenter import TextureSegmenter
-from .segmenter.engine import USUAL_WINDOW
 from .segmenter.memory import SMALL
 from .segmenter.paint import MAX_CLASSES, check_paint, paint_regions
 from .segmenter.training import Example
+from .segmenter.work import USUAL_WINDOW
 from .signature import Signature
 
 SURROUNDINGS = 160

@@ -30,6 +30,9 @@ LAST_POOLED = 8
 EXTREME = 30
 """Values further from the centre, in standard deviations, are drawn in: a hot pixel stays a local matter."""
 
+HINGES = np.array([-1, 0, 1], np.float32)
+"""Greys at which a score may bend, so that one class can be both darker and brighter than another."""
+
 FAINT = 0.01
 """Added to a slope or a curvature before its log, in standard deviations: less than this is noise."""
 
@@ -128,6 +131,8 @@ class Features:
             smooth = blur(sums if step > 1 else sums[[0, -1]])  # other bands are smoothed from the next grid
             values, validity[step] = means(smooth), smooth[-1] if step > 1 else sums[-1]
             found = [Block("value", step, values)]
+            if step == 1:
+                found.append(Block("hinge", step, np.maximum(values - HINGES[:, None, None], 0)))
             if step >= CELL:
                 found.append(Block("energy", step, _energy_features(energies, smooth[-1])))
             if step < STEPS[-1]:  # on the coarsest grid, it would widen every tile's halo

@@ -11,16 +11,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...compute.threads import single_blas
-from .features import Block, Plane
+from .features import Block, Layout, Plane
+from .folds import FOLDS, compact_folds
 
 # These were tuned together, on steel, alloy and aerial scenes and Brodatz mosaics (docs/segmentation.md).
 RIDGE = 0.5
 """Added to the variance of each feature, once that is standardised and weighted."""
 
-BETWEEN = 0.1
+BETWEEN = 0.04
 """The part of the scatter between classes that counts as noise, so that trust in a contrast is bounded."""
 
-MARGIN = 5.5
+MARGIN = 5
 """The log odds of a class against its nearest rival, at its own mean."""
 
 UNPAINTED = 0.3
@@ -32,32 +33,26 @@ PRIOR = 0.7
 LEAST_SHARE = 0.01
 """Added to a class's share: whatever was painted is there."""
 
-WITHIN = 0.9
+WITHIN = 0.95
 """The part of a feature's unit that is its spread within classes; the rest is its spread over all."""
+
+FINE_ERROR, LEAST_CONTEXT = 0.12, 0.05
+"""Surroundings count in full if the finest features err so often, and never for less than this."""
 
 DOUBT = 30
 """A class that the head finds at fewer unpainted points than this takes less from them."""
 
-W = {"fine": 2.0, "coarse": 0.6, "landmarks": 0.4, "bfine": 0.3, "bland": 0.8, "ben": 1.0}
-
 
 def importance(kind: str, step: int, *, broad: bool) -> float:
-    """Return the weight of a kind of feature: the less, the more the ridge holds it back."""
-    if broad:
-        return (
-            W["bfine"]
-            if kind in ("value", "shape")
-            else W["bland"]
-            if kind == "landmarks"
-            else W["ben"]
-            if kind == "energy"
-            else 1.0
-        )
+    """Return the weight of a kind of feature: the less it is, the more the ridge holds them back."""
+    is_local = kind in ("pixel", "value", "hinge", "shape") and step <= 4
+    if broad:  # where all classes are wide textures, one place's shade is noise, and direction matters
+        return 0.3 if is_local else 0.8 if kind == "landmarks" else 1.0
     if kind == "landmarks":  # they are many, and tell directions apart, which most classes should not
-        return W["landmarks"]
+        return 0.4
     if step >= 16:  # a stroke holds few windows so wide
-        return W["coarse"]
-    return W["fine"] if kind in ("pixel", "value", "shape") and step <= 4 else 1.0
+        return 0.6
+    return 2.0 if is_local else 1.0
 
 
 class Points(NamedTuple):
@@ -85,21 +80,29 @@ class Points(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """The scores are ``weights @ (features - centre) + bias``, and their softmax is the probabilities."""
+    """The scores are ``weights @ (features - centre) + bias``, and their softmax is the probabilities.
+
+    `context`, up to 1, is how much a pixel's surroundings count. It is low if the pixel itself tells enough.
+    """
 
     centre: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
+    context: float
 
     @classmethod
-    def fit(cls, painted: Points, anywhere: Points, importances: np.ndarray, count: int) -> Self:
+    def fit(cls, painted: Points, anywhere: Points, layout: Layout, count: int) -> Self:
         """Fit `count` classes to painted pixels, and to a fair sample of all pixels, which may be empty."""
-        painted, anywhere = (p.first(len(importances)) for p in (painted, anywhere))
-        centre = (painted.values * painted.trust).sum(axis=1) / np.maximum(painted.trust.sum(axis=1), 1e-6)
-        known, others = ((p.values - centre[:, None]) * p.trust for p in (painted, anywhere))
+        painted, anywhere = (points.first(len(layout)) for points in (painted, anywhere))
+        steps = np.array([step for _, step in layout])
+        importances = np.array([importance(*entry, broad=steps[0] > 1) for entry in layout], np.float32)
+        centre = np.vecdot(painted.values, painted.trust) / np.maximum(painted.trust.sum(axis=1), 1e-6)
+        known, others = ((points.values - centre[:, None]) * points.trust for points in (painted, anywhere))
         shares = _class_weights(painted.classes, count)
         with single_blas:
             scale = (importances / _deviations(known, others, shares))[:, None]
+            context = _context(known[steps <= 2] * scale[steps <= 2], painted, shares)
+            scale[steps > 1] *= context
             known *= scale
             others *= scale
             strokes = _Moments.of(known, shares)
@@ -108,10 +111,10 @@ class Head:
                 scores = weights @ others + bias[:, None]
                 guessed = (scores + _log_prior(scores)[:, None]).argmax(axis=0)
                 classes = np.where(anywhere.classes >= 0, anywhere.classes, guessed)
-                guesses = _class_weights(classes, count, doubt=DOUBT)
-                weights, bias = strokes.blend(_Moments.of(others, guesses), UNPAINTED).discriminant()
+                guesses = _Moments.of(others, _class_weights(classes, count, doubt=DOUBT))
+                weights, bias = strokes.blend(guesses, UNPAINTED).discriminant()
                 bias += _log_prior(weights @ others + bias[:, None])
-        return cls(centre, weights * scale.T, bias)
+        return cls(centre, weights * scale.T, bias, context)
 
     def scores(self, plane: Plane) -> dict[int, np.ndarray]:
         """Return, for each grid, (class, y, x): what its features add to the scores."""
@@ -178,6 +181,27 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     np.exp(np.maximum(odds, -40, out=odds), out=odds)  # subnormals are slow
     odds *= 1 / odds.sum(axis=0)
     return odds
+
+
+def _context(fine: np.ndarray, painted: Points, shares: np.ndarray) -> float:
+    """Return the weight of the surroundings, by how the `fine` features alone do on held-out paint.
+
+    A few strokes differ in their surroundings by chance too. Where the pixels tell the classes apart, to heed
+    the surroundings would only blur thin things.
+    """
+    members = [np.flatnonzero(share) for share in shares]
+    if not len(fine) or min(map(len, members)) < FOLDS:
+        return 1.0
+    error = 0.0
+    for parts in zip(
+        *([own[f] for f in compact_folds(painted.places[:, own])] for own in members), strict=True
+    ):
+        held = np.zeros(fine.shape[1], bool)
+        held[np.concatenate(parts)] = True
+        weights, bias = _Moments.of(fine[:, ~held], shares[:, ~held]).discriminant()
+        wrong = (weights @ fine[:, held] + bias[:, None]).argmax(axis=0) != painted.classes[held]
+        error += shares[:, held].sum(axis=0) @ wrong
+    return float(np.clip(error / FINE_ERROR, LEAST_CONTEXT, 1))
 
 
 def _class_weights(classes: np.ndarray, count: int, doubt: int = 0) -> np.ndarray:

@@ -2,12 +2,14 @@
 
 Matching means and deviations would take a change in the classes' shares for a change of light. So the painted
 images' squares are clustered by brightness and contrast, and a new image gets the gain and offset under which
-those clusters, in any proportions, explain its own squares best.
+those clusters, in any proportions, explain its own squares best. The darkest and the brightest
+things in it are a second clue.
 """
 
 import functools
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -21,6 +23,7 @@ from ...stored import stored_array
 from ..signature import Signature
 from .survey import SIDE, Survey
 
+# Tuned on steel, alloy and aerial scenes, two-phase images and crops, as they came and relit.
 CLUSTERS = 8
 """More than an image has kinds of surface, and too few for their proportions to mimic a change of light."""
 
@@ -30,14 +33,21 @@ LEAST_WIDTH = np.array([0.08, 0.1, 0.1])
 STRAY = np.float32(1e-3)
 """The density of squares that fit no cluster. They show something new, and say nothing of the light."""
 
-EVIDENCE = 0.15
-"""The light is taken to differ only if that explains a square better by this much, in nats."""
+OVERSHOOT, SHORTFALL = (2, 3), (1, 0.7)
+"""The misfit for each deviation by which an end of the range of greys passes the painted images', and the
+most that it counts; and the same for falling short, which a missing class can explain."""
+
+EVIDENCE, UNEXPLAINED = 0.2, 0.75
+"""A change of light must lower the misfit by this much, and by this part of what it leaves."""
 
 MOST_SQUARES = 4096
 """How many of the painted images' squares are kept."""
 
 FAINT = 0.02
 """Added to a contrast before its log, as a share of the image's own deviation."""
+
+Greys = dict[int, np.ndarray]
+"""For each class that is painted in an image, the quartiles of its grey."""
 
 
 class Light(NamedTuple):
@@ -71,31 +81,43 @@ class Lighting:
     lights: np.ndarray
 
     @classmethod
-    def fit(cls, signature: Signature, surveys: list[Survey]) -> Self:
-        """Bring each image to the light of those before it. Grey is in the units of `signature`."""
+    def fit(cls, signature: Signature, surveys: list[Survey], greys: list[Greys]) -> Self:
+        """Bring each image to the light of those before it, if their shared classes then look more alike."""
         self = cls(signature, np.empty((0, 3), np.float32), np.empty((0, 2)), np.empty((0, 2)))
-        each = []
-        for found in surveys:
-            light = self.light_of(found) if each else Light()
+        each: list[np.ndarray] = []
+        seen: Greys = {}
+        for found, own in zip(surveys, greys, strict=True):
+            light = Light()
+            if own.keys() & seen.keys():
+                choices = [*self.known, self.light_of(found)]
+                light = choices[np.argmin([self._disagreement(own, seen, choice) for choice in choices])]
+            scale, shift = self._on_grey(light)
+            seen = {number: scale * grey + shift for number, grey in own.items()} | seen
             squares, moments = _describe(signature, found)
-            each.append(_relit(squares, *self._on_grey(light)).astype(np.float32))
+            each.append(_relit(squares, scale, shift).astype(np.float32))
             kept = np.concatenate([part[: max(MOST_SQUARES // len(each), 1)] for part in each])
             self = cls(signature, kept, np.vstack([self.moments, moments]), np.vstack([self.lights, light]))
         return self
 
+    @property
+    def known(self) -> list[Light]:
+        """The light of each painted image."""
+        return [Light(*pair) for pair in self.lights.tolist()]
+
     def light_of(self, found: Survey) -> Light:
         """Return the light that suits an image. A painted image gets the one that it was fitted in."""
-        lights = [Light(*pair) for pair in self.lights.tolist()]
         if not len(found.lots):
-            return lights[0]
+            return Light()
         squares, moments = _describe(self.signature, found)
         same = np.isclose(self.moments, moments, rtol=1e-6, atol=1e-6).all(axis=1)
-        if same.any() or moments[1] == 0:
-            return lights[same.argmax()]
-        known = min(set(lights), key=lambda light: self._misfit(squares, *self._on_grey(light)))
-        scale, shift, misfit = self._best_light(squares, moments, self._on_grey(known))
-        if misfit > self._misfit(squares, *self._on_grey(known)) - EVIDENCE:
-            return known
+        if same.any() or np.ptp(squares, axis=0).max() == 0:
+            return self.known[same.argmax()]
+        misfit = functools.partial(self._misfit, squares, _ends(squares))
+        unchanged = min(self.known, key=lambda light: misfit(*self._on_grey(light)))
+        scale, shift = self._best_change(squares, misfit, self._on_grey(unchanged))
+        left = max(misfit(scale, shift), 0)
+        if misfit(*self._on_grey(unchanged)) - left < EVIDENCE + UNEXPLAINED * left:
+            return unchanged
         zero, unit = self._grey_line
         return Light(scale, (shift + (scale - 1) * zero) / unit)
 
@@ -119,42 +141,56 @@ class Lighting:
             raise ValueError("it does not hold the light of any painted image")
         return cls(signature, squares, moments, lights)
 
-    def _best_light(
-        self, squares: np.ndarray, moments: np.ndarray, known: tuple[float, float]
-    ) -> tuple[float, float, float]:
-        """Return the scale and shift of grey that fit best, and their misfit."""
+    def _best_change(
+        self, squares: np.ndarray, misfit: Callable[[float, float], float], unchanged: tuple[float, float]
+    ) -> tuple[float, float]:
+        """Return the scale and the shift of grey that fit best."""
         from scipy.optimize import minimize
 
-        mean, deviation = moments
-        brightness = self.squares[:, 0].mean()
+        mean = squares[:, 0].mean()
+        (low, high), (own_low, own_high) = self._own_ends, _ends(squares)
 
-        def misfit(guess: np.ndarray) -> float:
+        def change(guess: np.ndarray) -> tuple[float, float]:
+            """Read a guess: a log scale, and where the mean then lies. The two hardly interact."""
             scale = math.exp(guess[0])
-            return self._misfit(squares, scale, guess[1] - scale * mean)
+            return scale, float(guess[1] - scale * mean)
 
-        # Each start is a log scale, and where the image's mean then lies.
-        same_contrast = np.median(self.squares[:, 1]) - np.median(squares[:, 1])
-        starts = np.array(
-            [
-                [math.log(known[0]), known[0] * mean + known[1]],
-                [-math.log(deviation), brightness],
-                *([same_contrast, brightness + away] for away in (-0.7, 0, 0.7)),
-            ]
-        )
-        start = min(starts, key=misfit)
-        options = {
-            "initial_simplex": np.add(start, [[0, 0], [0.15, 0], [0, 0.2]]),
-            "xatol": 0.005,
-            "fatol": 1e-3,
-        }
-        best = minimize(misfit, start, method="Nelder-Mead", options=options)
-        scale = math.exp(best.x[0])
-        return scale, float(best.x[1] - scale * mean), float(best.fun)
+        # Start from the best of: no change; the same contrast, at some brightness; the same two ends.
+        same_contrast = math.exp(np.median(self.squares[:, 1]) - np.median(squares[:, 1]))
+        scales = [unchanged[0], same_contrast, (high - low + FAINT) / (own_high - own_low or 1)]
+        starts = [(math.log(unchanged[0]), unchanged[0] * mean + unchanged[1])]
+        for scale in scales:
+            places = low + scale * (mean - own_low), high + scale * (mean - own_high), -0.7, 0, 0.7
+            starts += [(math.log(scale), place) for place in places]
+        start = min(np.array(starts), key=lambda guess: misfit(*change(guess)))
+        simplex = np.add(start, [[0, 0], [0.15, 0], [0, 0.2]])
+        options = {"initial_simplex": simplex, "xatol": 0.01, "fatol": 0.005}
+        best = minimize(lambda guess: misfit(*change(guess)), start, method="Nelder-Mead", options=options)
+        return change(best.x)
 
-    def _misfit(self, squares: np.ndarray, scale: float, shift: float) -> float:
-        """Return minus the mean log density of squares, given what the light does to their grey."""
-        relit = contiguous(_relit(squares, scale, shift).T.clip(-1e6, 1e6), np.float32)
-        return -_mean_log_density(relit, *self._clusters) - math.log(scale)
+    def _misfit(self, squares: np.ndarray, ends: np.ndarray, scale: float, shift: float) -> float:
+        """Return how much worse than the painted images' own, in nats, squares fit under a change of grey."""
+        beyond = (scale * ends + shift - self._own_ends) * (-1, 1)
+        overshoot = np.clip(OVERSHOOT[0] * beyond, 0, OVERSHOOT[1])
+        shortfall = np.clip(-SHORTFALL[0] * beyond, 0, SHORTFALL[1])
+        log_density = self._log_density(_relit(squares, scale, shift)) + math.log(scale)
+        return float(self._own_log_density - log_density + overshoot.sum() + shortfall.sum())
+
+    def _log_density(self, squares: np.ndarray) -> float:
+        return _mean_log_density(contiguous(squares.T.clip(-1e6, 1e6), np.float32), *self._clusters)
+
+    def _disagreement(self, own: Greys, seen: Greys, light: Light) -> float:
+        """Return how far the classes' greys, in a light, are from those that they had in earlier images."""
+        scale, shift = self._on_grey(light)
+        return sum(np.abs(scale * own[n] + shift - seen[n]).sum() for n in own.keys() & seen.keys())
+
+    @functools.cached_property
+    def _own_ends(self) -> np.ndarray:
+        return _ends(self.squares)
+
+    @functools.cached_property
+    def _own_log_density(self) -> float:
+        return self._log_density(self.squares)
 
     def _on_grey(self, light: Light) -> tuple[float, float]:
         """Return the scale and the shift that a light gives to grey in the signature's units."""
@@ -199,6 +235,11 @@ def _describe(signature: Signature, found: Survey) -> tuple[np.ndarray, np.ndarr
     faint = FAINT * (deviation or 1)
     squares = np.column_stack([brightness, np.log(step + faint), np.log(np.sqrt(variance) + faint)])
     return squares, np.array([brightness.mean(), deviation])
+
+
+def _ends(squares: np.ndarray) -> np.ndarray:
+    """Return the brightness of the darkest and of the brightest squares, but for a few at each end."""
+    return np.percentile(squares[:, 0], [0.5, 99.5])
 
 
 def _relit(squares: np.ndarray, scale: float, shift: float) -> np.ndarray:

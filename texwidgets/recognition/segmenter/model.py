@@ -11,6 +11,7 @@ import xarray as xr
 from ...checks import check_choice, check_fraction, check_integer
 from ...images.frame import Frame
 from ...images.intake import Image, Sample, as_pixels
+from ...images.masks import as_box
 from ...images.pixels import Pixels
 from ...stored import stored_array
 from ..signature import Signature
@@ -88,16 +89,32 @@ class TextureSegmenter:
         self._memory = Memory()
         self._engine: Engine | None = None
 
-    window = property(lambda self: self._window)
-    relight = property(lambda self: self._relight)
-    channel_axis = property(lambda self: self._channel_axis)
+    @property
+    def window(self) -> int | None:
+        """The side over which votes are pooled, or None if borders follow the image's edges."""
+        return self._window
+
+    @property
+    def relight(self) -> bool:
+        """Whether images are brought to the light of the painted ones."""
+        return self._relight
+
+    @property
+    def channel_axis(self) -> int | None:
+        """The axis that holds the bands, in arrays whose dims do not say."""
+        return self._channel_axis
 
     def __repr__(self) -> str:
         classes = f", fitted to {self.names_}" if self._engine else ""
         return f"<TextureSegmenter(window={self.window}, relight={self.relight}){classes}>"
 
     def fit(
-        self, images: Sample, labels: Any, *, names: Mapping[int, str] | Sequence[str] | None = None
+        self,
+        images: Sample,
+        labels: Any,
+        *,
+        names: Mapping[int, str] | Sequence[str] | None = None,
+        mask: Any = None,
     ) -> Self:
         """Learn the classes, and forget any earlier ones.
 
@@ -111,6 +128,8 @@ class TextureSegmenter:
             ``(label_image, number)``; such classes are numbered from 1. Paint on invalid pixels is left out.
         names : dict or list of str, optional
             The classes' names: by number, or in the order of their numbers.
+        mask : region or list of regions, optional
+            The pixels to use: one region for all the images, or one for each, which may be None.
 
         Returns
         -------
@@ -129,7 +148,7 @@ class TextureSegmenter:
         >>> model.classes_.tolist(), model.names_
         ([1, 2], ['grass', 'brick'])
         """
-        paint = read_paint(images, labels, names, self.channel_axis)
+        paint = read_paint(images, labels, names, mask, self.channel_axis)
         return self._fit(paint, functools.partial(Signature.fit, order=2, bandwidth=None))
 
     def predict(self, image: Image, *, mask: Any = None) -> xr.DataArray:
@@ -193,7 +212,9 @@ class TextureSegmenter:
         """
         return results.probabilities(self._fitted(), self._checked(image, mask), self._memory, self.names_)
 
-    def segment(self, image: Image, *, alpha: float = 0.0, mask: Any = None) -> xr.Dataset:
+    def segment(
+        self, image: Image, *, alpha: float = 0.0, mask: Any = None, within: Any = None
+    ) -> xr.Dataset:
         """Return each pixel's class, how sure that is, and each class's share; and "none of these" if asked.
 
         Parameters
@@ -205,6 +226,9 @@ class TextureSegmenter:
             always picked.
         mask : region, optional
             The pixels to use: slices, a mask, a path to one, or ``(label_image, number)``.
+        within : tuple of slices, optional
+            Return only this box, such as ``np.s_[40, :, :]`` for one slice of a volume. Unlike a crop of the
+            image, it has the values that the whole image would get there; `share` is counted within it.
 
         Returns
         -------
@@ -230,7 +254,12 @@ class TextureSegmenter:
         """
         alpha = check_fraction("alpha", alpha, zero=True)
         pixels = self._checked(image, mask)
-        return results.segmentation(self._fitted(), pixels, self._memory, self.classes_, self.names_, alpha)
+        box = None if within is None else as_box(within, pixels, "within")
+        result = results.segmentation(
+            self._fitted(), pixels, self._memory, self.classes_, self.names_, alpha, box
+        )
+        indexed = zip(result["label"].dims, within or (), strict=False)
+        return result.squeeze([dim for dim, part in indexed if not isinstance(part, slice)])
 
     def segment_files(
         self,

@@ -15,11 +15,12 @@ from ...compute.threads import contiguous, run_parallel, single_blas
 from ...stored import stored_array
 from ..metric import Metric, whitener
 from .features import Layout, Plane
+from .folds import compact_folds, far_from
 from .head import Points
 from .pyramid import enlarge, means
 
 SMALL_STEP, STEP = 4, 8
-"""The grids of the small windows, which shape a metric, and of those that are judged: about 20 pixels wide."""
+"""The grids of the small windows, which shape a metric, and of those judged, which are 20 pixels wide."""
 
 # The constants below were tuned on Brodatz mosaics and on smoothed noise, for power at a true level.
 SLACK = {"landmarks": 1, "statistics": 3, "energy": 3}
@@ -31,26 +32,26 @@ SHRINKAGE, FLOOR = 0.3, 3e-4
 POOLED = 0.2
 """The part of a class's scatter that is the mean of all the classes'."""
 
-FOLDS, GUARD = 4, 10
-"""Paint is held out in so many parts, each with the paint within so many pixels: half a window."""
+GUARD = 10
+"""With each part of the paint, what lies within so many pixels is held out too: half a window."""
 
-LEAST_CENTRE, LEAST_WIDTH = -2.0, 0.2
-"""Bounds on a law. A regular texture is very like itself in one place, but no more so than others elsewhere."""
+LEAST_CENTRE, LEAST_WIDTH = -2.5, 0.2
+"""Bounds on a law. A regular texture is very like itself in one place, but less so elsewhere."""
 
 SMOOTHING = 0.7
 """What is left of single windows' spread once each has given way to the best one near it."""
 
-DRIFT = 0.25
+DRIFT = 0.15
 """Added to the centre of a class that was cut from one other picture, which cannot show how it varies."""
 
-DAB = (0.5, 0.4)
+DAB = (-0.9, 0.35)
 """The centre and the width for a class whose paint is all within one window, so that none can be held out."""
 
 FREEDOM = 8
 """The degrees of freedom: about the number of separate windows in a few strokes."""
 
 NEAR = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], bool)
-"""The windows that may speak for a cell. One that straddles a border fits no class, but its neighbour does."""
+"""The windows that may speak for a cell. One on a border fits no class, but its neighbour does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,8 +154,8 @@ class _Windows:
     def law(self, pooled: np.ndarray, slack: np.ndarray) -> tuple[float, float]:
         """Return the centre and the width of held-out log squared distances."""
         held_out = []
-        for fold in _folds(self.places):
-            rest = _far_from(self.places, fold)
+        for fold in compact_folds(self.places):
+            rest = far_from(self.places, fold, GUARD)
             if rest.any():
                 others = _Windows(self.small[:, rest], self.large[:, rest], self.places[:, rest])
                 held_out.append(_log_distances(others.metric(pooled, slack), self.large[:, fold]))
@@ -180,22 +181,3 @@ def _log_distances(metric: Metric, values: np.ndarray) -> np.ndarray:
 def _ridge(window: int) -> int:
     """Return the half-width, in cells, of the band in which every window holds two textures."""
     return max(round(window / 3 / STEP), 1)
-
-
-def _folds(places: np.ndarray) -> list[np.ndarray]:
-    """Split points into compact groups: by image if they lie in several, else across their longest side."""
-    groups = [np.arange(places.shape[1])]
-    while len(groups) < min(FOLDS, places.shape[1]):
-        largest = groups.pop(int(np.argmax([len(group) for group in groups])))
-        extents = np.ptp(places[:, largest], axis=1)
-        axis = 0 if extents[0] else int(extents.argmax())
-        groups += np.array_split(largest[np.argsort(places[axis, largest], kind="stable")], 2)
-    return groups
-
-
-def _far_from(places: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    """Tell which points' windows share little with those of a fold."""
-    from scipy.spatial import KDTree
-
-    spread_out = places.T * (2 * GUARD, 1, 1, 1)  # another image is always far
-    return KDTree(spread_out[fold]).query(spread_out, p=np.inf, distance_upper_bound=GUARD + 1)[0] > GUARD

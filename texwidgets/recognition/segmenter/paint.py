@@ -12,7 +12,7 @@ from ...images.intake import Sample, as_pixel_list, list_items
 from ...images.masks import is_one_label, is_slices
 from ...images.pixels import Pixels
 from ...images.regions import Region, as_labels, as_region
-from .training import Example, Patch, label_counts, painted_patches
+from .training import Example, Patch, count_labels, painted_patches
 
 MAX_CLASSES = 127
 """The most that a label of one signed byte can index."""
@@ -28,10 +28,10 @@ class Paint(NamedTuple):
     frame: Frame
 
 
-def read_paint(images: Sample, labels: Any, names: Any, channel_axis: int | None) -> Paint:
+def read_paint(images: Sample, labels: Any, names: Any, mask: Any, channel_axis: int | None) -> Paint:
     """Read the arguments of `TextureSegmenter.fit`."""
     found = as_pixel_list(
-        images, name="images", lazy=True, bands=True, channel_axis=channel_axis, one_each=True
+        images, mask, name="images", lazy=True, bands=True, channel_axis=channel_axis, one_each=True
     )
     frame = Frame.of(found)
     found = [frame.conform(pixels, against=found[0].name) for pixels in found]
@@ -58,7 +58,7 @@ def check_paint(examples: list[Example], names: Mapping[int, str], frame: Frame)
     for pixels, labels, cut_out in examples:
         if pixels.valid is not None:
             valid = np.asarray(pixels.valid)
-            lost |= set(label_counts(labels[~valid]))
+            lost |= set(count_labels(labels[~valid]))
             labels = labels * valid
         if labels.any():
             kept.append(Example(pixels, labels, cut_out))

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ...compute.tiling import Window
 from ...images.pixels import Pixels
-from .engine import USUAL_WINDOW, Answer, Engine
+from .engine import Engine
 from .memory import Memory
 from .smoothing import winners
+from .work import USUAL_WINDOW, Answer
 
 NONE, INVALID = -1, -2
 
@@ -29,14 +31,21 @@ def probabilities(engine: Engine, pixels: Pixels, memory: Memory, names: list[st
 
 
 def segmentation(
-    engine: Engine, pixels: Pixels, memory: Memory, numbers: np.ndarray, names: list[str], alpha: float
+    engine: Engine,
+    pixels: Pixels,
+    memory: Memory,
+    numbers: np.ndarray,
+    names: list[str],
+    alpha: float,
+    box: Window | None,
 ) -> xr.Dataset:
     dtypes = [np.int8, np.float32, np.float32] if alpha else [np.int8, np.float32]
     outputs = functools.partial(_verdicts, alpha)
-    label, confidence, *p_values = engine.apply(pixels, outputs, dtypes, memory, p_values=alpha > 0)
+    label, confidence, *p_values = engine.apply(pixels, outputs, dtypes, memory, p_values=alpha > 0, box=box)
+    pixels = pixels[box] if box else pixels
     counts = label_counts(label, len(names))
     judged = counts.sum() - counts[0]
-    if not pixels.lazy and not judged:
+    if not (pixels.lazy or box or judged):
         raise ValueError(
             f"{pixels.name} of shape {pixels.shape} is too small, or too few of its pixels are valid: give a "
             f"valid area of at least {engine.window} x {engine.window}."

@@ -1,7 +1,7 @@
 """Pick the pixels that the head learns from, and read their features."""
 
 import itertools
-from collections.abc import Callable
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +9,18 @@ import numpy as np
 from ...compute.threads import run_parallel
 from ...compute.tiling import Window, tiles
 from ...images.pixels import Pixels
-from .features import Features, Layout, Plane, slice_taps
+from ..signature import Signature
+from .features import Features, Layout
 from .head import Points
-from .lighting import Light
+from .lighting import Greys, Light
 from .memory import Memory, is_small
-from .pyramid import at_points
+from .points import PointReader
 
 POINTS_AN_IMAGE, POINTS_A_CLASS = 250, 1000
-BROAD = [3]
 """The most painted pixels of a class that are used. Neighbours say the same, so more gained nothing."""
+
+POINTS_IF_BROAD = 750
+"""The same for one image, where only small windows are read: those differ more from their neighbours."""
 
 POINTS_ANYWHERE = 1000
 """How many pixels, painted or not, stand for the images as a whole."""
@@ -55,7 +58,7 @@ class Training(NamedTuple):
     cut_out: np.ndarray
 
 
-def label_counts(labels: np.ndarray) -> dict[int, int]:
+def count_labels(labels: np.ndarray) -> dict[int, int]:
     """Return how many pixels have each nonzero label."""
     numbers, counts = np.unique(labels[labels != 0], return_counts=True)
     return dict(zip(numbers.tolist(), counts.tolist(), strict=True))
@@ -68,9 +71,23 @@ def painted_patches(examples: list[Example]) -> list[Patch]:
         plane = [slice(0, size) for size in pixels.shape[-2:]]
         windows = [tuple(plane)] if is_small(pixels) else tiles(plane, side=PATCH)
         for z, window in itertools.product(np.ndindex(pixels.shape[:-2]), windows):
-            if counts := label_counts(labels[z][window]):
+            if counts := count_labels(labels[z][window]):
                 patches.append(Patch(image, z, window, counts))
     return patches
+
+
+def painted_greys(examples: list[Example], patches: list[Patch], signature: Signature) -> list[Greys]:
+    """Return each example's `Greys`, each class's from the patch that holds most of it."""
+    greys: list[Greys] = [{} for _ in examples]
+    found = [(count, number, patch) for patch in patches for number, count in patch.counts.items()]
+    for _, number, patch in sorted(found, key=lambda entry: -entry[0]):
+        if number not in greys[patch.image]:
+            pixels, labels, _ = examples[patch.image]
+            tile = pixels[*patch.z, *patch.window].compute()
+            values = tile.values[labels[patch.z][patch.window] == number]
+            column = Pixels(values[:: 1 + len(values) // 4096, None], banded=tile.banded)
+            greys[patch.image][number] = np.percentile(signature.planes(column)[0], [25, 50, 75])
+    return greys
 
 
 def gather(
@@ -83,7 +100,7 @@ def gather(
 ) -> Training:
     """Return the features at some painted pixels of each of `numbers`, and at pixels anywhere."""
     patches = _chosen_patches(patches, numbers)
-    rates = _sampling_rates(patches, numbers, POINTS_AN_IMAGE * (BROAD[0] if features.finest > 1 else 1))
+    rates = _sampling_rates(patches, numbers, POINTS_IF_BROAD if features.finest > 1 else POINTS_AN_IMAGE)
     whole = sum(not examples[patch.image].cut_out for patch in patches)
 
     def read(index: int) -> tuple[Points, Points, Layout]:
@@ -91,20 +108,13 @@ def gather(
         pixels, labels, cut_out = examples[patch.image]
         labels = labels[patch.z][patch.window]
         painted = _painted_places(labels, rates[index], rng)
-        anywhere = np.empty(0, int)
-        if not cut_out:
-            valid = None if pixels.valid is None else np.asarray(pixels.valid[patch.z][patch.window])
-            anywhere = _any_places(labels.size, valid, -(-POINTS_ANYWHERE // whole), rng)
+        valid = None if pixels.valid is None else np.asarray(pixels.valid[patch.z][patch.window])
+        anywhere = _any_places(labels.size, valid, 0 if cut_out else math.ceil(POINTS_ANYWHERE / whole), rng)
         ys, xs = np.divmod(np.concatenate([painted, anywhere]), labels.shape[1])
         classes = np.where(labels[ys, xs] == 0, -1, np.searchsorted(numbers, labels[ys, xs]))
         ys, xs = ys + patch.window[0].start, xs + patch.window[1].start
-
-        def describe(tile: Pixels, origin: tuple[int, ...]) -> Plane:
-            tile = lights[patch.image].apply(tile)
-            small = is_small(pixels)
-            return memory.describe(features, tile, origin) if small else features.describe(tile, origin)
-
-        values, trust, layout = _read_points(pixels, patch.z, ys, xs, features.halo, describe)
+        reader = PointReader(features, pixels, lights[patch.image], memory)
+        values, trust, layout = reader.read(patch.z, ys, xs)
         places = np.stack(np.broadcast_arrays(patch.image, sum(patch.z), ys, xs))
         parts = np.s_[: len(painted)], np.s_[len(painted) :]
         first, second = (Points(values[:, p], trust[:, p], classes[p], places[:, p]) for p in parts)
@@ -145,53 +155,6 @@ def _any_places(size: int, valid: np.ndarray | None, count: int, rng: np.random.
         return np.sort(rng.choice(size, min(count, size), replace=False))
     places = np.flatnonzero(valid)
     return places[_any_places(len(places), None, count, rng)]
-
-
-def _read_points(
-    pixels: Pixels,
-    z: tuple[int, ...],
-    ys: np.ndarray,
-    xs: np.ndarray,
-    halo: int,
-    describe: Callable[[Pixels, tuple[int, ...]], Plane],
-) -> tuple[np.ndarray, np.ndarray, Layout]:
-    """Return the values, the trust and the layout of the features at some pixels of one slice."""
-    crop = [slice(0, None)] * 2
-    if not is_small(pixels):
-        crop = [slice(max(int(at.min()) - halo, 0), int(at.max()) + 1 + halo) for at in (ys, xs)]
-    origin = crop[0].start, crop[1].start
-    taps = slice_taps(pixels)
-    reach = max(len(weights) for weights in taps.values()) // 2
-    offsets = [away for away in range(-reach, reach + 1) if not z or 0 <= z[0] + away < pixels.shape[0]]
-
-    def read_slice(away: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, Layout]:
-        plane = describe(pixels[*(at + away for at in z), *crop].compute(), origin)
-        at = ys - origin[0] + plane.shift[0], xs - origin[1] + plane.shift[1]
-        values, trusts, weights = [], [], []
-        for block in plane.blocks:
-            values.append(at_points(block.values, block.step, *at))
-            known = block.trust is not None
-            trusts.append(at_points(block.trust[None], block.step, *at)[0] if known else np.ones(len(ys)))
-            weights.append(
-                _tap(taps[block.step], away) * at_points(plane.validity[block.step][None], block.step, *at)[0]
-            )
-        layout = [(block.kind, block.step) for block in plane.blocks for _ in block.values]
-        return values, np.array(trusts, np.float32), np.array(weights, np.float32), layout
-
-    values, trusts, weights, layouts = zip(*run_parallel(read_slice, offsets), strict=True)
-    sizes = [len(part) for part in values[0]]
-    if len(offsets) == 1:
-        return np.concatenate(values[0]), np.repeat(trusts[0], sizes, axis=0), layouts[0]
-    says = np.multiply(trusts, weights)
-    total = np.maximum(says.sum(axis=0), 1e-12)
-    mixed = sum(
-        np.concatenate(v) * np.repeat(say / total, sizes, axis=0) for v, say in zip(values, says, strict=True)
-    )
-    return mixed, np.repeat(total / np.maximum(np.sum(weights, axis=0), 1e-12), sizes, axis=0), layouts[0]
-
-
-def _tap(taps: np.ndarray, away: int) -> float:
-    return float(taps[len(taps) // 2 + away]) if abs(away) <= len(taps) // 2 else 0.0
 
 
 def _joined(parts: tuple[Points, ...]) -> Points:
