@@ -77,7 +77,7 @@ class Engine:
     def novelty(self) -> Novelty:
         if isinstance(self.basis, Novelty):
             return self.basis
-        return Novelty.fit(self.basis.painted, self.basis.layout, self.basis.cut_out)
+        return Novelty.fit(self.basis.painted, self.basis.layout, len(self.head.bias))
 
     def apply(
         self,

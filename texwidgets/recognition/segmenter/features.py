@@ -5,7 +5,7 @@ Each feature lives on the coarsest grid that can carry it, so wide windows cost 
 Saved models hold a weight for each feature, in this order. A change here needs a new file format.
 """
 
-import functools
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compute.threads import contiguous
+from ...compute.threads import run_parallel
 from ...images.pixels import Pixels
 from ..signature import CELL, Signature, box_taps
-from .pyramid import blur, halve, local_shape, means
+from ..signature.sites import box_sums
+from .pyramid import blur, halve, local_shape, mean_and_anisotropy, means
 
 STEPS = (1, 2, 4, 8, 16, 32)
 """The side of a cell on each grid. A feature's window is about three cells wide."""
@@ -42,8 +43,11 @@ ENOUGH_COVERAGE = 0.3
 THICKEST = 17
 """The most that a window reaches across slices, in pixels and in slices. It bounds a tile's memory."""
 
-SORTED_PAIRS = ("step", "step_evenness", "step_peakedness", "bend", "bend_sign")
-"""The signature's pair statistics that stay the same in a half turn."""
+EVEN_PAIRS = ("step", "step_evenness", "step_peakedness", "bend", "bend_sign")
+ODD_PAIRS = ("step_sign", "step_level")
+"""The signature's pair statistics that stay the same in a half turn; and those that do not: unused."""
+
+BINOMIAL = np.array([0.25, 0.5, 0.25], np.float32)
 
 Layout = list[tuple[str, int]]
 """The kind and the grid of each feature."""
@@ -105,13 +109,18 @@ class Features:
 
     def describe(self, tile: Pixels, origin: tuple[int, ...]) -> Plane:
         """Return the features of a 2-D tile that starts at `origin` in its image."""
-        top, left = (start % self.coarsest for start in origin)
-        planes = _padded(self.signature.planes(tile), top, left, self.coarsest)
+        top, left = (start % STEPS[-1] for start in origin)
+        planes = _padded(self.signature.planes(tile), top, left)
+        cells = self.signature.cells(planes, (origin[0] - top, origin[1] - left))
+        sums = {CELL: [part[:, : math.prod(cells.shape)].reshape(-1, *cells.shape) for part in cells.sums]}
+        for step in TEXTURE_STEPS[1:]:
+            if step <= self.coarsest:
+                sums[step] = run_parallel(halve, sums[step // 2])
         validity: dict[int, np.ndarray] = {}
-        blocks = list(self._pixel_blocks(planes, validity))
-        blocks += self._texture_blocks(planes, (origin[0] - top, origin[1] - left))
-        blocks.sort(key=lambda block: block.step)
-        return Plane(blocks, validity, (top, left))
+        jobs = [self._texture_blocks(step, sums[step]) for step in sums]
+        jobs.insert(1, self._pixel_blocks(planes, validity))  # the two longest come first
+        blocks = itertools.chain.from_iterable(run_parallel(list, jobs))
+        return Plane(sorted(blocks, key=lambda block: (block.step, block.kind)), validity, (top, left))
 
     def layout(self) -> Layout:
         """Return the kind and the grid of each feature."""
@@ -155,22 +164,26 @@ class Features:
         np.copyto(sums, 0, where=~valid)
         return sums
 
-    def _texture_blocks(self, planes: np.ndarray, origin: tuple[int, int]) -> Iterator[Block]:
-        """Yield the signature, with its pair statistics split into what turns with a texture and the rest."""
-        cells = self.signature.cells(planes, origin)
-        sums = [contiguous(s[:, : math.prod(cells.shape)]).reshape(-1, *cells.shape) for s in cells.sums]
-        for step in TEXTURE_STEPS:
-            if step > self.coarsest:
-                break
-            if step > CELL:
-                sums = [halve(part) for part in sums]
-            shape = sums[0].shape[1:]
-            windows = [blur(part).reshape(len(part), -1) for part in sums]
-            rows, coverage = self.signature.features(windows, CELL**2)
-            trust = np.minimum(coverage / ENOUGH_COVERAGE, 1).astype(np.float32).reshape(shape)
-            for kind, values in _by_kind(self.signature, rows).items():
-                if kind != "landmarks" or step < TEXTURE_STEPS[-1]:  # in wide windows, they only overfit
-                    yield Block(kind, step, values.reshape(-1, *shape), trust)
+    def _texture_blocks(self, step: int, sums: list[np.ndarray]) -> Iterator[Block]:
+        """Yield the signature on one grid, whose cells' `sums` are overwritten.
+
+        Its landmarks know direction. Its pair statistics are split into a mean over the directions and how
+        much they differ, neither of which changes when a texture turns.
+        """
+        shape = sums[0].shape[1:]
+        windows = [box_sums(part.reshape(len(part), -1), *shape, BINOMIAL) for part in sums]
+        rows, coverage = self.signature.features(windows, CELL**2)
+        trust = np.minimum(coverage / ENOUGH_COVERAGE, 1).astype(np.float32).reshape(shape)
+        statistics = []
+        for group, values in zip(self.signature.groups, rows, strict=True):
+            name = group.name.partition("_")[2] if group.name.startswith("scale") else group.name
+            if name == "landmark" and step < TEXTURE_STEPS[-1]:  # in wide windows, they only overfit
+                yield Block("landmarks", step, values.reshape(-1, *shape), trust)
+            elif name in EVEN_PAIRS:
+                statistics.append(mean_and_anisotropy(values))
+            elif name not in ("landmark", *ODD_PAIRS):
+                statistics.append(values)
+        yield Block("statistics", step, np.concatenate(statistics).reshape(-1, *shape), trust)
 
 
 def slice_taps(pixels: Pixels) -> dict[int, np.ndarray]:
@@ -184,8 +197,9 @@ def slice_taps(pixels: Pixels) -> dict[int, np.ndarray]:
     return {step: box_taps(min(2 * step - 1, widest), step=thickness) for step in STEPS}
 
 
-def _padded(planes: np.ndarray, top: int, left: int, cell: int) -> np.ndarray:
-    """Surround planes with invalid pixels, so that they fill whole cells."""
+def _padded(planes: np.ndarray, top: int, left: int) -> np.ndarray:
+    """Surround planes with invalid pixels, so that they fill whole cells of the coarsest grid."""
+    cell = STEPS[-1]
     height, width = planes.shape[1:]
     margins = [(0, 0), (top, -(top + height) % cell), (left, -(left + width) % cell)]
     return np.pad(planes, margins, constant_values=np.nan) if np.any(margins) else planes
@@ -199,24 +213,3 @@ def _energy_features(energies: list[np.ndarray], weight: np.ndarray) -> np.ndarr
     np.log(pooled[:, :5] + FAINT, out=out[:, :5])
     out[:, 5] = np.sqrt(pooled[:, 6] ** 2 + pooled[:, 7] ** 2) / (pooled[:, 5] + FAINT**2)
     return out.reshape(-1, *weight.shape)
-
-
-def _by_kind(signature: Signature, rows: list[np.ndarray]) -> dict[str, np.ndarray]:
-    """Sort the signature's groups into landmarks, which know direction, and statistics, which do not."""
-    landmarks, statistics = [], []
-    for group, values in zip(signature.groups, rows, strict=True):
-        name = _without_scale(group.name)
-        if name == "landmark":
-            landmarks.append(values)
-        elif name in SORTED_PAIRS:
-            right, down, down_right, down_left = values
-            anisotropy = np.sqrt((right - down) ** 2 + (down_right - down_left) ** 2)
-            statistics += [(right + down + down_right + down_left)[None] / 4, anisotropy[None]]
-        elif name not in ("step_sign", "step_level"):
-            statistics.append(values)
-    return {"landmarks": np.concatenate(landmarks), "statistics": np.concatenate(statistics)}
-
-
-@functools.cache
-def _without_scale(name: str) -> str:
-    return name.partition("_")[2] if name.startswith("scale") else name

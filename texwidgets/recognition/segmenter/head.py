@@ -5,12 +5,15 @@ is. So the head then labels a sample of the unpainted pixels, is fitted again wi
 classes' shares from them.
 """
 
+import functools
+import itertools
+import operator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...compute.threads import single_blas
+from ...compute.threads import run_parallel, single_blas
 from .features import Block, Layout, Plane
 from .folds import FOLDS, compact_folds
 
@@ -118,21 +121,23 @@ class Head:
 
     def scores(self, plane: Plane) -> dict[int, np.ndarray]:
         """Return, for each grid, (class, y, x): what its features add to the scores."""
-        found: dict[int, np.ndarray] = {}
-        start = 0
+        ends = list(itertools.accumulate(len(block.values) for block in plane.blocks))
+        read = [
+            (block, end) for block, end in zip(plane.blocks, ends, strict=True) if end <= len(self.centre)
+        ]
+
+        def grid_scores(step: int) -> np.ndarray:
+            parts = (self._block_scores(block, end) for block, end in read if block.step == step)
+            return functools.reduce(operator.iadd, parts)
+
+        steps = sorted({block.step for block, _ in read})  # any further grid serves only "none of these"
         with single_blas:
-            for block in plane.blocks:
-                if start == len(self.centre):  # any further grid serves only "none of these"
-                    break
-                part = self._block_scores(block, slice(start, start + len(block.values)))
-                start += len(block.values)
-                if block.step in found:
-                    part += found[block.step]
-                found[block.step] = part
+            found = dict(zip(steps, run_parallel(grid_scores, steps), strict=True))
         found[max(found)] += self.bias[:, None, None]
         return found
 
-    def _block_scores(self, block: Block, own: slice) -> np.ndarray:
+    def _block_scores(self, block: Block, end: int) -> np.ndarray:
+        own = slice(end - len(block.values), end)
         weights = self.weights[:, own]
         part = np.dot(weights, block.values.reshape(len(block.values), -1))
         part -= (weights @ self.centre[own])[:, None]
@@ -150,7 +155,9 @@ class _Moments(NamedTuple):
     @classmethod
     def of(cls, values: np.ndarray, shares: np.ndarray) -> Self:
         rooted = values * np.sqrt(shares.sum(axis=0))
-        return cls(shares.sum(axis=1), shares @ values.T, rooted @ rooted.T)
+        halves = np.array_split(rooted, 2 if rooted.size > 2**17 else 1, axis=1)
+        second = functools.reduce(operator.iadd, run_parallel(lambda part: part @ part.T, halves))
+        return cls(shares.sum(axis=1), shares @ values.T, second)
 
     def blend(self, other: Self, part: float) -> Self:
         return type(self)(*(a * (1 - part) + b * part for a, b in zip(self, other, strict=True)))
@@ -162,9 +169,18 @@ class _Moments(NamedTuple):
         means = self.first / self.weight[:, None]
         middle = self.first.sum(axis=0) / self.weight.sum()
         apart = means - middle
-        scatter = self.second - means.T @ self.first + BETWEEN * (apart.T * self.weight) @ apart
+        left, right = (
+            np.vstack([-means, apart]),
+            np.vstack([self.first, BETWEEN * self.weight[:, None] * apart]),
+        )
+        scatter = left.T @ right  # takes the classes' means out, and puts a little of their scatter back
+        scatter += self.second
         scatter[np.diag_indices_from(scatter)] += RIDGE
-        weights = cho_solve(cho_factor(scatter.T, overwrite_a=True, check_finite=False), apart.T).T
+        weights = cho_solve(
+            cho_factor(scatter.T, lower=True, overwrite_a=True, check_finite=False),
+            apart.T,
+            check_finite=False,
+        ).T
         bias = -(weights * (middle + apart / 2)).sum(axis=1)
 
         at_means = weights @ means.T + bias[:, None]

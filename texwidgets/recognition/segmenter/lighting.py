@@ -224,8 +224,8 @@ class Lighting:
 def _describe(signature: Signature, found: Survey) -> tuple[np.ndarray, np.ndarray]:
     """Return each square's brightness and two log contrasts, and the mean and deviation of them all."""
     grey = signature.planes(found.as_image())[0].reshape(-1, SIDE, SIDE)
-    grey, valid = np.where(found.valid, grey, 0).astype(float), found.valid
-    counts = valid.sum(axis=(1, 2))
+    grey, valid = np.where(found.valid, grey, 0).clip(-1e15, 1e15), found.valid
+    counts = valid.sum(axis=(1, 2), dtype=np.float32)
     brightness = grey.sum(axis=(1, 2)) / counts
     variance = (((grey - brightness[:, None, None]) * valid) ** 2).sum(axis=(1, 2)) / counts
     pairs = valid[:, 1:, 1:] & valid[:, :-1, :-1]
@@ -233,7 +233,9 @@ def _describe(signature: Signature, found: Survey) -> tuple[np.ndarray, np.ndarr
     step = steps / np.maximum(pairs.sum(axis=(1, 2)), 1)
     deviation = math.sqrt(brightness.var() + variance.mean())
     faint = FAINT * (deviation or 1)
-    squares = np.column_stack([brightness, np.log(step + faint), np.log(np.sqrt(variance) + faint)])
+    squares = np.column_stack([brightness, np.log(step + faint), np.log(np.sqrt(variance) + faint)]).astype(
+        float
+    )
     return squares, np.array([brightness.mean(), deviation])
 
 

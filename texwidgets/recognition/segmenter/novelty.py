@@ -41,8 +41,9 @@ LEAST_CENTRE, LEAST_WIDTH = -2.5, 0.2
 SMOOTHING = 0.7
 """What is left of single windows' spread once each has given way to the best one near it."""
 
-DRIFT = 0.15
-"""Added to the centre of a class that was cut from one other picture, which cannot show how it varies."""
+DRIFT, PLACE = 0.5, 64
+"""Paint in one place, a square of this side, cannot show how a texture varies between places. So this is
+added to its law's centre, divided by the number of places."""
 
 DAB = (-0.9, 0.35)
 """The centre and the width for a class whose paint is all within one window, so that none can be held out."""
@@ -63,13 +64,13 @@ class Novelty:
     laws: np.ndarray
 
     @classmethod
-    def fit(cls, painted: Points, layout: Layout, cut_out: np.ndarray) -> Self:
-        """Fit each class to its painted points. `cut_out` tells which have a single cut-out for a sample."""
+    def fit(cls, painted: Points, layout: Layout, count: int) -> Self:
+        """Fit each class to its painted points."""
         small_rows, large_rows = _rows(layout, SMALL_STEP), _rows(layout, STEP)
         slack = np.array([SLACK[layout[row][0]] for row in small_rows], np.float32)
         trust = painted.trust[small_rows].min(axis=0)
         classes = []
-        for index in range(len(cut_out)):
+        for index in range(count):
             own = painted.classes == index
             own &= trust >= trust[own].max() / 2
             values = painted.values[:, own]
@@ -78,7 +79,6 @@ class Novelty:
             pooled = sum(windows.scatter() for windows in classes) / len(classes)
             metrics = run_parallel(lambda windows: windows.metric(pooled, slack), classes)
             laws = np.array(run_parallel(lambda windows: windows.law(pooled, slack), classes))
-        laws[:, 0] += DRIFT * cut_out
         return cls(np.array([m.mean for m in metrics]), np.array([m.whitener for m in metrics]), laws)
 
     def log_distances(self, plane: Plane) -> np.ndarray:
@@ -162,7 +162,11 @@ class _Windows:
         if not held_out:
             return DAB
         distances = np.concatenate(held_out)
-        return max(distances.mean(), LEAST_CENTRE), math.hypot(SMOOTHING * distances.std(), LEAST_WIDTH)
+        from_corner = self.places[1:] - self.places[1:].min(axis=1, keepdims=True)
+        places = np.unique(np.vstack([self.places[0], from_corner // PLACE]), axis=1).shape[1]
+        return max(distances.mean(), LEAST_CENTRE) + DRIFT / places, math.hypot(
+            SMOOTHING * distances.std(), LEAST_WIDTH
+        )
 
 
 def _rows(layout: Layout, step: int) -> np.ndarray:

@@ -142,3 +142,14 @@ def local_shape(grey: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.nd
                 energy[1 + k, y, x] = max(shape[1 + k, y, x], ZERO) * share[x]
                 energy[3 + k, y, x] = max(-shape[1 + k, y, x], ZERO) * share[x]
     return shape, energy
+
+
+@fast_kernel
+def mean_and_anisotropy(directions: np.ndarray) -> np.ndarray:
+    """Reduce (right, down, down right, down left) to their mean, and the size of their differences."""
+    out = np.empty((2, directions.shape[1]), np.float32)
+    right, down, down_right, down_left = directions[0], directions[1], directions[2], directions[3]
+    for i in range(out.shape[1]):
+        out[0, i] = (right[i] + down[i] + down_right[i] + down_left[i]) * QUARTER
+        out[1, i] = np.sqrt((right[i] - down[i]) ** 2 + (down_right[i] - down_left[i]) ** 2)
+    return out

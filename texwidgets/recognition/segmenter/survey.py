@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...compute.tiling import Window, sum_tiles
 from ...images.pixels import Pixels
@@ -64,12 +65,18 @@ def _survey_tile(tile: Pixels, origin: tuple[int, ...], core: Window) -> Survey:
     usable = np.flatnonzero(counts)
     kept = usable[np.argsort(lots[usable])[:SQUARES]]
 
-    z, top, left = corners[:, kept, None, None]
-    rows, columns = top + np.arange(SIDE)[:, None], left + np.arange(SIDE)
-    height, width = tile.shape[1:]
-    place = z, np.minimum(rows, height - 1), np.minimum(columns, width - 1)
-    valid = (rows < height) & (columns < width)
-    return Survey(lots[kept], tile.values[place], valid if tile.valid is None else valid & tile.valid[place])
+    return Survey(
+        lots[kept], _squares(tile.values, corners[:, kept]), _squares(tile.validity(), corners[:, kept])
+    )
+
+
+def _squares(volume: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Return (square, y, x), and then any bands, at each (z, y, x); zeros beyond the volume's edge."""
+    short = np.maximum(corners[1:].max(axis=1, initial=0) + SIDE - volume.shape[1:3], 0)
+    if short.any():
+        volume = np.pad(volume, [(0, 0), (0, short[0]), (0, short[1]), (0, 0)][: volume.ndim])
+    squares = sliding_window_view(volume, (SIDE, SIDE), axis=(1, 2))[*corners]
+    return np.moveaxis(squares, (-2, -1), (1, 2))
 
 
 def _valid_counts(tile: Pixels, starts: list[np.ndarray]) -> np.ndarray:

@@ -50,12 +50,11 @@ class Patch(NamedTuple):
 
 
 class Training(NamedTuple):
-    """What a fit needs. `cut_out` tells, for each class, whether all that it has is one cut-out."""
+    """The features at painted pixels, and at a fair sample of all pixels."""
 
     painted: Points
     anywhere: Points
     layout: Layout
-    cut_out: np.ndarray
 
 
 def count_labels(labels: np.ndarray) -> dict[int, int]:
@@ -121,9 +120,7 @@ def gather(
         return first, second, layout
 
     painted, anywhere, layouts = zip(*run_parallel(read, range(len(patches)), label="Learning"), strict=True)
-    sources = [{patch.image for patch in patches if number in patch.counts} for number in numbers.tolist()]
-    cut_out = np.array([len(images) == 1 and examples[min(images)].cut_out for images in sources])
-    return Training(_joined(painted), _joined(anywhere), layouts[0], cut_out)
+    return Training(_joined(painted), _joined(anywhere), layouts[0])
 
 
 def _chosen_patches(patches: list[Patch], numbers: np.ndarray) -> list[Patch]:
