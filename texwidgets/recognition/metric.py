@@ -20,7 +20,7 @@ class Metric(NamedTuple):
     whitener: np.ndarray
 
     def whiten(self, features: np.ndarray) -> np.ndarray:
-        """Turn (feature, window) into (window, feature) in which the metric is Euclid's, with the mean at 0."""
+        """Turn (feature, window) into (window, feature) where the metric is Euclid's and the mean is 0."""
         with single_blas:
             return (features.T - self.mean) @ self.whitener.T
 
@@ -29,7 +29,7 @@ class Metric(NamedTuple):
         return self.measure(features, np.empty((0, len(self.mean)), np.float32))[0]
 
     def measure(self, features: Sequence[np.ndarray], points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return `squared_distances`, and (point, column): how much greater they are from whitened `points`."""
+        """Return `squared_distances`, and (point, column): the excess of those from whitened `points`."""
         count = features[0].shape[1]
         squared = np.full(count, 1e-6, np.float32)  # its log must exist
         excess = np.empty((len(points), count), np.float32)

@@ -5,9 +5,10 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from ...compute.threads import contiguous, run_parallel
-from ...compute.tiling import Window, map_tiles, sum_tiles
+from ...compute.tiling import Halo, Window, map_tiles, sum_tiles
 from ...images.pixels import Pixels
 from ..signature import CELL, box_taps, grid_shift
 from ..signature.sites import box_sums
@@ -21,8 +22,8 @@ from .windows import Windows
 UNCALIBRATED_ALPHA = 0.01
 """Where no p-value is known, `match` cuts at this level of the guessed law, whatever level was asked for."""
 
-SOFTNESS = 8
-"""In the score, a texture that is further by this squared distance counts 1 / e as much. Tuned on mosaics."""
+CENTRE_NOISE = 0.3
+"""About the squared distance between the centres of two areas of one stationary texture."""
 
 
 def map_texture(texture: Texture, pixels: Pixels, alpha: float) -> list[Any]:
@@ -33,15 +34,15 @@ def map_texture(texture: Texture, pixels: Pixels, alpha: float) -> list[Any]:
         textures = textures_among(texture, [windows])
         grids = _judge(texture, textures, *_measure(texture, textures, windows))
         return _at_pixels(texture, grids, alpha, pixels, (0, 0), tuple(slice(0, n) for n in pixels.shape))
-    taps, halo = slice_taps(pixels, reader.window), _halo(texture)
+    taps = slice_taps(pixels, reader.window)
+    halo: Halo = _halo(texture)
     if len(taps) == 1:
-        function, halos = functools.partial(_map_plane, texture, alpha), halo
+        function = functools.partial(_map_plane, texture, alpha)
     else:
-        depth = len(taps) // 2 + texture.sharpening.slices_shifted(taps)
-        function, halos = functools.partial(_map_block, texture, alpha, taps), (depth, halo, halo)  # type: ignore[assignment]
-    return map_tiles(
-        function, pixels, [np.float32] * 3, halo=halos, label="Mapping", shared=survey(texture, pixels)
-    )
+        function = functools.partial(_map_block, texture, alpha, taps)
+        halo = (len(taps) // 2 + texture.sharpening.slices_shifted(taps), *[_halo(texture)] * 2)
+    textures = survey(texture, pixels)
+    return map_tiles(function, pixels, [np.float32] * 3, halo=halo, label="Mapping", shared=textures)
 
 
 def highest_levels(texture: Texture, pixels: Pixels) -> tuple[np.ndarray, float]:
@@ -76,7 +77,7 @@ def slice_taps(pixels: Pixels, window: int) -> np.ndarray:
 
 
 def _halo(texture: Texture) -> int:
-    return texture.reader.halo + texture.sharpening.halo(texture.reader.window)
+    return texture.reader.halo + max(texture.sharpening.halo(texture.reader.window), 10 * CELL)
 
 
 def _map_plane(
@@ -130,13 +131,22 @@ def _judge(
     law, own = texture.law, textures.own
     t = law.standardise(law.levels(distances))
     lead = excess[own:].min(axis=0, initial=1e9) - excess[:own].min(axis=0)
-    # A texture's centre has no noise, so its distance from the sample ranks a window better than its own.
-    apart = np.log((textures.centres**2).sum(axis=1) + law.offset)
+    return [t, t + _unlikeness(textures, excess) * np.float32(texture.rival_weight / law.width), lead]
+
+
+def _unlikeness(textures: Textures, excess: np.ndarray) -> np.ndarray:
+    """Return the log distance from the sample of the texture that best explains each window; 0 for the least.
+
+    A texture's centre has next to no noise, so this ranks a window better than its own distance alone.
+    """
+    apart = np.log((textures.centres**2).sum(axis=1) + CENTRE_NOISE)
     if len(apart) > 1:
         apart[0] = apart[1:].min()  # the sample stands for the nearest of them
-    weights = np.exp((excess.min(axis=0) - excess) / SOFTNESS)
-    explained = np.einsum("k,kyx->yx", apart - apart[0], weights) / weights.sum(axis=0)
-    return [t, t + explained * np.float32(texture.rival_weight / law.width), lead]
+    weights = np.exp(excess.min(axis=0) - excess)
+    grid = np.einsum("k,kyx->yx", apart - apart[0], weights) / weights.sum(axis=0)
+    # A window on a border looks like some third texture, so it takes the best of its neighbours.
+    best = ndimage.minimum_filter(np.nan_to_num(grid, nan=apart.max() - apart[0]), 3, mode="nearest")
+    return ndimage.uniform_filter(best, 5, mode="nearest")
 
 
 def _at_pixels(

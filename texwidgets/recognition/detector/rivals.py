@@ -18,8 +18,9 @@ FEWEST = 8
 """A rival needs so many lattice points away from its border: the area of about three windows."""
 
 # A border's three marks. They were tuned to tell mosaics of like textures from single Brodatz plates.
-LEAST_STEP = 2.75
-"""How far apart the two sides are where they meet, in standard deviations of the windows on one side."""
+LEAST_FIRST_STEP, LEAST_STEP = 3.3, 2.2
+"""How far apart the two sides are where they meet, in standard deviations of the windows on one side. An
+image that has shown no rival yet may be all one texture, so it needs more."""
 
 LEAST_INLAND = 0.75
 """The share of the points that touch no border. Stripes and blotches of one texture have fewer."""
@@ -36,8 +37,10 @@ _ROUNDS = 5  # of each iteration below; more changes no outline
 
 
 class Textures(NamedTuple):
-    """The textures that an image shows: their (texture, feature) `centres`, of which the first `own` are the
-    sample's. The very first is the sample itself."""
+    """The (texture, feature) `centres` of an image's textures.
+
+    The first is the sample itself. The first `own` are its texture, and the rest are rivals.
+    """
 
     centres: np.ndarray
     own: int
@@ -65,10 +68,10 @@ def find_textures(white: np.ndarray, near: np.ndarray, far: np.ndarray, examples
         (window, feature): some windows of the sample.
     """
     rivals = _cluster(white[_inland(far, near)], MOST_FAR)
-    area = _inland(near, far)
+    area = near
     split = _best_split(white, area, examples)
     for _ in range(MOST_NEAR):
-        if split is None or split.step < LEAST_STEP:
+        if split is None or split.step < (LEAST_STEP if rivals else LEAST_FIRST_STEP):
             break
         rivals.append(split.far)
         area = _inland(area & ~split.beyond, split.beyond)

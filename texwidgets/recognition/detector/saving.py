@@ -56,7 +56,7 @@ def from_format_1(dataset: xr.Dataset) -> xr.Dataset:
     old = {name: float(dataset.attrs[f"null_{name}"]) for name in ("centre", "width", "drift")}
     offset = (
         3 * OFFSET
-    )  # those metrics have no share of noise, and their distances are about that much greater
+    )  # with no share of noise in their metric, old distances are about that much greater
 
     def levels(scores: np.ndarray) -> np.ndarray:
         return as_levels(old["centre"] + old["width"] * scores, offset)

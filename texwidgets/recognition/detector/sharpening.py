@@ -37,8 +37,8 @@ class Sharpening:
 
     exponent: float
     ceiling: float
-    shift: float = 0.37
-    blur: float = 0.75
+    shift: float = 0.5
+    blur: float = 1.0
     edge: float = 0.6
 
     def log_distances(self, squared: np.ndarray, coverage: np.ndarray) -> np.ndarray:
@@ -73,7 +73,7 @@ class Sharpening:
         return CELL * (int(self.shift * window / CELL) + self._margin(window) + 3)
 
     def across_slices(self, distances: np.ndarray, taps: np.ndarray) -> np.ndarray:
-        """Do the like along the first axis of (slice, y, x), for a window that covers `taps` of the slices."""
+        """Do the like across (slice, y, x), for a window that covers `taps` of the slices."""
         mean = np.nan_to_num(mean_across_slices(distances, taps), nan=np.inf)
         best = ndimage.minimum_filter1d(mean, 2 * self.slices_shifted(taps) + 1, axis=0, mode="nearest")
         return np.where(np.isnan(distances), np.nan, best)

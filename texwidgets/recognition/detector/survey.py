@@ -8,6 +8,7 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from ...compute.threads import run_parallel, single_blas
 from ...images.pixels import Pixels
@@ -25,8 +26,11 @@ FEWEST_PATCHES, MOST_POINTS = 100, 2000
 
 FEWEST_SLICES = 3
 
-NEAR = 1.5
-"""A window within so many times the squared distance that p = 0.01 allows is somewhat like the sample."""
+NEAR = 3
+"""A window within so many times the squared distance that p = 0.01 allows is somewhat like the sample.
+
+From 2 to 3 do as well on mosaics; at 1.5, drifting textures become their own rivals.
+"""
 
 
 def is_read_whole(reader: Reader, shape: tuple[int, ...]) -> bool:
@@ -66,7 +70,9 @@ def textures_among(texture: Texture, slices: list[Windows], patch: int | None = 
     coverage = np.stack([windows.coverage.take(lattice) for windows in slices])
     usable = (coverage >= coverage.max() / 2) & (coverage > 0)
     squared = np.einsum("...f,...f->...", white, white) * coverage
-    near = squared < NEAR * texture.law.squared_distance_at(0.01)
+    limit = NEAR * texture.law.squared_distance_at(0.01)
+    steady = ndimage.median_filter(squared, (1, 3, 3), mode="nearest")  # so that the area has no holes
+    near = (steady < limit) & (squared < 2 * limit)
     with single_blas:
         return find_textures(white, usable & near, usable & ~near, texture.examples)
 

@@ -18,8 +18,8 @@ from .sharpening import LEAST_COVERAGE, Sharpening
 from .verdict import PeakLaw
 from .windows import Reader
 
-RIVAL_WEIGHT = 0.5
-"""In the score, the weight of the texture that best explains a window, beside the window's own distance."""
+RIVAL_WEIGHT = 0.3
+"""In the score, the weight of the texture that best explains a window. Tuned on Brodatz mosaics."""
 
 LEAST_WINDOW = 9
 """A small region is mapped with a window of its own size, but of at least two cells."""
