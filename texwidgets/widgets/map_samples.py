@@ -140,7 +140,7 @@ class SampleExplorer(ImageExplorer):
         return region
 
     def _settle(self) -> None:
-        """Make the settings agree, and set `_painting` and `_others`: the other images that it learns from."""
+        """Make the settings agree. Set `_painting`, and the `_others` that the model also learns from."""
         pixels = self._masked()
         if self.source.key != self._key:
             self._arrive(pixels)
