@@ -94,6 +94,7 @@ def test_recorded_bins_can_be_given_again():
     xr.testing.assert_identical(again, first)
 
 
-def test_the_widest_floats_do_not_overflow():
+@pytest.mark.parametrize("power", [1016, -1040])
+def test_the_widest_and_the_narrowest_floats_do_not_overflow(power):
     image = GRASS[:30, :30] - 128.0
-    np.testing.assert_array_equal(tw.haralick(image * 2.0**1016), tw.haralick(image))
+    np.testing.assert_array_equal(tw.haralick(image * 2.0**power), tw.haralick(image))

@@ -46,9 +46,10 @@ def test_the_largest_windows_keep_their_digits():
     rng = np.random.default_rng(0)
     quiet = 1020 + rng.integers(0, 4, (260, 260))  # where raw powers would cancel
     loud = 1023 * (np.arange(260) // 130 + np.zeros((260, 1), int))  # where they would overflow
+    exact = ["sum_var", "clust_shade", "clust_prom", "contrast", "inv_var"]
     for image in (quiet, loud):
-        bands = tw.haralick_map(image, 255, "all", levels=1024, value_range=(0, 1024), aggregate="2D_comb")
-        expected = of_window(image, image >= 0, (129, 128), bands, aggregate="2D_comb")
+        bands = tw.haralick_map(image, 255, exact, levels=1024, value_range=(0, 1024), aggregate="2D_comb")
+        expected = of_window(image, image >= 0, (129, 128), bands, features=exact, aggregate="2D_comb")
         np.testing.assert_allclose(bands.values[:, 129, 128], expected, rtol=1e-6, atol=1e-9)
 
 

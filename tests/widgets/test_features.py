@@ -31,7 +31,7 @@ def test_a_click_shows_the_matrix_of_that_window(event, rasters):
     explorer = FeatureExplorer(image, window=3, levels=2, direction="x")
     event(explorer, "pick", "map", x=15.2, y=3.8)
     assert explorer.pixel == (4, 15) and rasters(explorer, "window")[0].tolist() == [[1, 1, 2]] * 3
-    assert rasters(explorer, "matrix")[0].tolist() == [[0.5, 0.25], [0.25, 0]]
+    assert np.nan_to_num(rasters(explorer, "matrix")[0]).tolist() == [[0.5, 0.25], [0.25, 0]]
     assert readout.read(panel(explorer, "matrix"), 2, 1).text.endswith(
         "p = 0.25 · weight = 1 · product = 0.25"
     )

@@ -221,7 +221,7 @@ def _summary(design: Design, units: str, p_value: float, strongest: tuple[int, .
         enough = "6 specimens" if len(design.couples) else f"4 {units}"
         message = (
             f"Too few {units} to tell: with {sizes}, no p-value can be below {design.smallest_p_value:.2g}, "
-            f"however much the batches differ. Give at least {enough} in each batch."
+            f"however much the batches differ. Give a list of at least {enough} for each batch."
         )
         warnings.warn(message, stacklevel=3)
         return message

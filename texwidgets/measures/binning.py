@@ -169,10 +169,11 @@ def encode(pixels: Pixels, bins: Bins) -> np.ndarray:
 @kernel
 def encode_row(values: np.ndarray, valid: np.ndarray, bins: Bins, times: int, codes: np.ndarray) -> None:
     """Write so many `times` each value's code: its bin, from 0, or `bins.levels` if it is invalid."""
-    start, per_half, top = bins.start / 2, 2 / bins.width, bins.levels - 1.0  # halved, so nothing overflows
+    unit = 0.5 if bins.width > 1e-300 else 2.0**100  # exact, and then no difference or reciprocal overflows
+    start, per_bin, top = bins.start * unit, 1 / (bins.width * unit), bins.levels - 1.0
     spare = np.int32(bins.levels)
     for i in range(values.size):
-        place = (np.float64(values[i]) / 2 - start) * per_half + bins.slack
+        place = (np.float64(values[i]) * unit - start) * per_bin + bins.slack
         inside = place if place > 0 else 0.0
         code = np.int32(inside if inside < top else top)
         codes[i] = (code if valid[i] else spare) * times

@@ -19,8 +19,8 @@ from ..twopoint.spacing import Spacing
 from .autocorrelation import count_listed, count_within
 from .radial import ring_keys
 
-MAX_TRANSFORM = 2**28
-"""The most cells in one transform, at 8 bytes each: 8192 x 8192 to any range, or 400 cubed to half of it."""
+MAX_TRANSFORM = 160_000_000
+"""The most cells in one transform: 8192 x 8192, or 360 cubed, to half its side. Each takes 8 to 15 bytes."""
 
 WHOLE = 2**24
 """An image in memory of up to this many pixels is transformed whole, which takes a third less work."""
@@ -209,7 +209,7 @@ def _steps(pixels: Pixels) -> np.ndarray:
 
 def _curve(pixels: Pixels, phase: float, offsets: Offsets, width: float | None) -> xr.DataArray:
     """Return S2 of an image from `_mark_phase`."""
-    if np.ndim(offsets) == 0:
+    if np.isscalar(offsets):
         lengths, in_phase, pairs = _count_range(pixels, check_integer("offsets", offsets, 1))
     else:
         lengths, in_phase, pairs = _count_list(pixels, offsets)
@@ -304,7 +304,7 @@ def _count_halves(pixels: Pixels, reach: list[int]) -> Any:
     if cells > MAX_TRANSFORM:
         raise ValueError(
             f"offsets reach {max(reach)} pixels in an image of shape {pixels.shape}, which takes transforms "
-            f"of {cells:,} cells; the limit is {MAX_TRANSFORM:,} (2 GB). Give a shorter range, or crop it."
+            f"of {cells:,} cells; the limit is {MAX_TRANSFORM:,}. Give a shorter range, or crop it."
         )
     count = functools.partial(count_within, reach=reach)
     return _count(

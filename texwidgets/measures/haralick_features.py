@@ -130,7 +130,7 @@ def haralick(
             tasks,
             label="Measuring images",
         )
-        return build_table(sheets, keys, names)
+        return build_table(sheets, [key if np.isscalar(key) else str(key) for key in keys], names)
     subject = prepare(*items[0], mask, labels)
     if labels is not None or subject.pixels.band_count not in (1, 3):
         return build_table([measure_subject(subject, rule, names)], None, names)

@@ -155,7 +155,9 @@ def _matrix_panels(found: FeatureAtPixel, matrix: np.ndarray, weights: np.ndarra
     low, high = float(np.nanmin(weights)), float(np.nanmax(weights))
     reach = max(-low, high)
     scale = ((-reach, reach), "RdBu_r") if low < 0 else ((low if low < high else 0, high or 1), "Oranges")
-    shares = Raster(matrix.T, (0, float(matrix.max())), "Blues", "p", origin=(1, 1))
+    held = np.where(matrix > 0, matrix, np.nan)  # on a log scale, so that a single pair shows
+    limits = float(np.nanmin(held)) / 4, float(matrix.max())
+    shares = Raster(held.T, limits, "Blues", "p", log=True, origin=(1, 1), exact=matrix.T)
     weighted = Raster(weights.T, *scale, "weight", origin=(1, 1))
     product = Raster(np.nan_to_num(matrix * weights).T, (0, 1), name="product", opacity=0, origin=(1, 1))
     i, j = (Axis(label, (0.5, found.level_count + 0.5), whole=True) for label in "ij")
