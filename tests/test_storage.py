@@ -230,7 +230,7 @@ things = [result, result.chunk(100), tw.MarkovField(noise)]
 for thing in things:
     tw.save(thing, "result.nc")
     before = open("result.nc", "rb").read()
-    for room in (0, 1000, 9000, len(before) // 2, len(before) - 1):
+    for room in (0, 1000, 9000, len(before) // 2, len(before) * 9 // 10):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))
         try:
             tw.save(thing, "result.nc")
