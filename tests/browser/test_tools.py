@@ -9,11 +9,12 @@ from texwidgets.plots import *
 class Board(Explorer):
     events = Setting(())
     def draw(self):
-        strokes = [Stroke(*e.points.T, "#00ff00", width=10, opacity=1) for e in self.events if e.kind == "stroke"]
+        paths = [event.points.T for event in self.events if event.kind == "stroke"]
+        strokes = [Stroke(x, y, "#00ff00", width=10, opacity=1) for x, y in paths]
         paper = Raster(np.zeros((100, 100)), (0, 1), "gray")
         dots = Points([0, 2], [0, 1], names=["first", "second"])
         return [
-            image_panel("Paint", paper, *strokes, key="paper", zoom="z", tool="brush", brush=Brush("#ff0000", 10)),
+            image_panel("Paint", paper, *strokes, key="paper", tool="brush", brush=Brush("#ff0000", 10)),
             image_panel("Cells", np.eye(2, 3), dots, key="cells", tool="pick"),
         ]
     def react(self, event):

@@ -115,7 +115,8 @@ def test_nothing_moves_when_a_slice_is_dragged_code_is_shown_or_a_file_is_saved(
             window.places = new Set();
             const parts = [...document.querySelectorAll(".tw-panel, .tw-control:not(.tw-hidden)")];
             const frame = document.querySelector(".tw-explorer");
-            const place = (e) => [e.getBoundingClientRect().y - frame.getBoundingClientRect().y, e.clientHeight];
+            const top = (e) => e.getBoundingClientRect().y;
+            const place = (e) => [top(e) - top(frame), e.clientHeight];
             const note = () => places.add(JSON.stringify([frame, ...parts].map(place)));
             note();
             new MutationObserver(note).observe(frame, { subtree: true, attributes: true, childList: true });

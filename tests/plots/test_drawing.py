@@ -57,3 +57,27 @@ def test_matplotlib_puts_each_cell_where_the_read_out_finds_it():
         x, y = figure.axes[0].transData.transform(place).astype(int)
         assert tuple(pixels[y, x]) == colormaps["viridis"](value, bytes=True)
         assert readout.read(panel, *place).text.endswith(f"value = {value:g}")
+
+
+def test_a_curve_is_read_at_its_data_and_the_keys_walk_along_it():
+    floor = Line([2, 3, 4], [1e-2, 1e-20, 1e-20], label="error", data=([2, 3, 4], [1e-2, 0, 1.8e-18]))
+    guide = Line([2.9, 2.9], [0, 1], label="guide", data=((), ()))
+    panel = Panel("", [floor, guide], Axis("n", (2, 4), whole=True), Axis("", (1e-20, 1), log=True))
+    assert readout.read(panel, 2.8, 1e-3).text == "n = 3 · error = 0"
+    assert readout.read(panel, *readout.move(panel, 3, 1e-20, 5, 0)).text == "n = 4 · error = 1.8e-18"
+    bars = Panel("", [parts.bars(np.arange(4), np.array([5, np.nan, 7]), label="count")], Axis("g", (0, 3)))
+    assert [readout.read(bars, x, 0).text for x in (0.99, 1.01)] == [
+        "g = 0.5 · count = 5",
+        "g = 1.5 · count = no value",
+    ]
+
+
+@pytest.mark.parametrize("period", [2, 3, 4.1])
+def test_a_shrunk_picture_has_no_moire_and_keeps_its_holes(period):
+    stripes = np.cos(2 * np.pi * np.arange(4000) / period) * np.ones((400, 1))
+    stripes[:, :1000] = np.nan
+    mark = Raster(stripes, (-1, 1))
+    cells = raster.shades(mark, raster.visible_part(mark, parts.image_panel("", mark)))
+    assert cells.shape == (100, 1000)
+    assert (cells[:, :249] == raster.CLEAR).all()
+    assert np.abs(cells[:, 252:-2].astype(int) - 127).max() < 12

@@ -3,9 +3,11 @@ import sys
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import texwidgets as tw
 from texwidgets import plots, twopoint
+from texwidgets.plots import fonts
 
 GRASS, GRAVEL = (tw.datasets.texture(name).values[:128, :160] for name in ("grass", "gravel"))
 NAMES = {"granite": r"$\nosuch{$", "fibrous": "_fibrous", "lumpy": "a very long name for a class"}
@@ -87,3 +89,15 @@ def test_plots_load_neither_pyplot_nor_widgets():
         "import sys, texwidgets.plots; sys.exit(bool({'matplotlib.pyplot', 'ipywidgets'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_saved_figure_has_the_verdict_and_the_names_but_no_advice_on_the_mouse():
+    if not fonts._families_with(set("花岗岩")):
+        pytest.skip("no font with Chinese letters is installed")
+    explorer = tw.widgets.DistanceExplorer(xr.DataArray(GRASS, dims=("y", "x"), name="花岗岩"), levels=16)
+    figure = explorer.figure()
+    figure._repr_png_()  # a missing letter warns, which fails the test
+    words = [text.get_text() for text in figure.texts]
+    assert {"花岗岩", explorer.status} <= set(words)
+    assert not [word for word in words if "click" in word]
+    explorer.close()

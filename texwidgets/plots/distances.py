@@ -25,9 +25,45 @@ def distance(
     figure: Figure | None = None,
     **options: Any,
 ) -> Figure:
-    """Draw what `DistanceExplorer` shows: two PDFs at (dx, dy), and their distance by offset and by range.
+    """Draw two images' PDFs at an offset, and their distance by offset and by range.
 
-    `offsets` is a range, and `options` are those of `texwidgets.distance`. `figure` is one to draw on.
+    Parameters
+    ----------
+    a : array_like, DataArray or path
+        A 2-D image.
+    b : array_like, DataArray or path
+        Another.
+    dx : int, default 1
+        How far right the offset reaches whose PDFs are drawn.
+    dy : int, default 0
+        How far down it reaches.
+    offsets : int, default 2
+        The range: every offset up to this far counts.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+    **options
+        Those of `texwidgets.distance`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.widgets.DistanceExplorer : The same, with sliders.
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), equation 3.
+
+    Examples
+    --------
+    >>> import texwidgets as tw
+    >>> gravel = tw.datasets.texture("gravel")[:64, :64]
+    >>> figure = distance(gravel, gravel[::-1], levels=16)
+    >>> figure.texts[0].get_text()
+    'Image A'
     """
     images = parts.plane(a, name="a"), parts.plane(b, name="b")
     comparison = Comparison(*images, offsets=offsets, **options)

@@ -22,7 +22,33 @@ SAMPLE_SIDE = 48
 
 
 def neighbourhoods(orders: Sequence[int] = (1, 2, 8), *, figure: Figure | None = None) -> Figure:
-    """Draw the neighbourhood system (P 2) of each order: Paget's Fig. 1."""
+    """Draw which pixels are a site's neighbours, at each order.
+
+    Parameters
+    ----------
+    orders : sequence of int, default (1, 2, 8)
+        Neighbours lie within the square root of the order.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.markov.neighbourhood
+
+    References
+    ----------
+    .. [1] R. Paget, I. D. Longstaff and B. Lovell, "Texture classification using nonparametric Markov random
+       fields", Fig. 1.
+
+    Examples
+    --------
+    >>> len(neighbourhoods([1, 2]).axes)
+    2
+    """
     reach = max(int(neighbourhood(order).max()) for order in orders) + 0.8
     panels = []
     for order in orders:
@@ -39,7 +65,42 @@ def neighbourhoods(orders: Sequence[int] = (1, 2, 8), *, figure: Figure | None =
 def neighbour_histogram(
     field: MarkovField, *, dx: int = -1, dy: int = 0, levels: int = 32, figure: Figure | None = None
 ) -> Figure:
-    """Draw a site with one neighbour, their 2-D histogram (Paget's Fig. 2), and its Parzen estimate (P 4)."""
+    """Draw the histogram of a site's grey against one neighbour's, and its Parzen estimate.
+
+    Parameters
+    ----------
+    field : MarkovField
+        The model of a sample.
+    dx : int, default -1
+        How far right the neighbour lies.
+    dy : int, default 0
+        How far down it lies.
+    levels : int, default 32
+        The bins on each grey axis.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.MarkovField.pair_frequency
+
+    References
+    ----------
+    .. [1] R. Paget, I. D. Longstaff and B. Lovell, "Texture classification using nonparametric Markov random
+       fields", Fig. 2.
+
+    Examples
+    --------
+    >>> import texwidgets as tw
+    >>> gravel = tw.datasets.texture("gravel")[:64, :64]
+    >>> figure = neighbour_histogram(tw.MarkovField(gravel))
+    >>> figure.texts[0].get_text()
+    'Neighbourhood'
+    """
     pairs = [field.pair_frequency(dx=dx, dy=dy, method=m, levels=levels) for m in ("histogram", "parzen")]
     reach = max(abs(dx), abs(dy)) + 1
     marks = [Points([0], [0], ORANGE, "site", 30), Points([dx], [dy], BLUE, "neighbour", 30)]
@@ -64,22 +125,49 @@ def markov(
     seed: int = 0,
     figure: Figure | None = None,
 ) -> Figure:
-    """Draw what `MarkovExplorer` shows: a sample, a synthesis, and one site's conditional density.
+    """Draw a sample, a synthesis from its Markov field, and one site's conditional density.
 
     Parameters
     ----------
-    image, region
-        An image, and the slices of it that are the sample; by default a square in the middle.
-    site
+    image : array_like, DataArray or path
+        A 2-D image.
+    region : tuple of slice, optional
+        The sample, as ``np.s_[rows, columns]``; by default a square in the middle.
+    site : tuple of int, optional
         The (y, x) in the sample whose neighbours are given; by default its middle.
-    order, bandwidth
-        As for `texwidgets.MarkovField`.
-    levels
-        The number of bins in the histogram.
-    size, seed
-        The side of the synthesis, and its seed.
-    figure
-        A figure to draw on, such as pyplot's.
+    order : int, default 2
+        Neighbours lie within ``sqrt(order)`` pixels.
+    bandwidth : float, optional
+        The Parzen window in the sample's grey units; by default Silverman's rule.
+    levels : int, default 12
+        The histogram's bins.
+    size : int, default 48
+        The side of the synthesis.
+    seed : int, default 0
+        Which synthesis is drawn.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.widgets.MarkovExplorer : The same, with sliders.
+
+    References
+    ----------
+    .. [1] R. Paget, I. D. Longstaff and B. Lovell, "Texture classification using nonparametric Markov random
+       fields", equations 1 to 6.
+
+    Examples
+    --------
+    >>> import texwidgets as tw
+    >>> gravel = tw.datasets.texture("gravel")[:64, :64]
+    >>> figure = markov(gravel, size=16)
+    >>> figure.texts[0].get_text()
+    'Image'
     """
     pixels = parts.plane(image)
     region = parts.as_region(region or parts.centred(pixels.shape, SAMPLE_SIDE), pixels.shape)

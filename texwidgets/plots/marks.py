@@ -35,8 +35,10 @@ class Raster:
         A matplotlib colour map, or one colour for each of the values 0, 1, 2...
     name : str
         What read-outs and the colour bar call a value.
-    bar, log : bool
-        Whether there is a colour bar, and whether the scale is logarithmic.
+    bar : bool
+        Whether there is a colour bar.
+    log : bool
+        Whether the colour scale is logarithmic.
     opacity : float
         From 0 (unseen, but read out) to 1.
     origin : tuple of float
@@ -84,10 +86,14 @@ class Outline:
         (row, column).
     level : float
         Cells with at least this value are inside.
-    colour, label : str
-        The line's colour, and its entry in the legend.
-    origin, step
-        As for `Raster`.
+    colour : str
+        The line's colour, such as "#2f8fd8".
+    label : str
+        Its entry in the legend.
+    origin : tuple of float
+        The (x, y) of the middle of the first cell.
+    step : float
+        The distance between cells.
 
     See Also
     --------
@@ -113,10 +119,14 @@ class Line:
 
     Parameters
     ----------
-    x, y : array_like
-        The points.
-    colour, label : str
-        The line's colour, and its name in the legend and in read-outs.
+    x : array_like
+        The points' places along the horizontal axis.
+    y : array_like
+        Their places along the vertical axis.
+    colour : str
+        The line's colour, such as "#2f8fd8".
+    label : str
+        Its name in the legend and in read-outs.
     dashed : bool
         Whether the line is dashed.
     width : float
@@ -152,10 +162,14 @@ class Points:
 
     Parameters
     ----------
-    x, y : array_like
-        Their middles.
-    colour, label : str
-        Their colour, and their entry in the legend.
+    x : array_like
+        Their places along the horizontal axis.
+    y : array_like
+        Their places along the vertical axis.
+    colour : str
+        Their colour, such as "#2f8fd8".
+    label : str
+        Their entry in the legend.
     size : float
         Their width, in screen pixels.
     ring : bool
@@ -188,10 +202,14 @@ class Stroke:
 
     Parameters
     ----------
-    x, y : array_like
-        The path of the brush's middle, broken at NaN. One point is a dab.
-    colour, label : str
-        Its colour, and its entry in the legend.
+    x : array_like
+        The columns that the brush's middle passes, broken at NaN. One point is a dab.
+    y : array_like
+        The rows that it passes.
+    colour : str
+        Its colour, such as "#2f8fd8".
+    label : str
+        Its entry in the legend.
     width : float
         In the image's pixels.
     opacity : float
@@ -221,10 +239,14 @@ class Text:
 
     Parameters
     ----------
-    x, y : float
-        The point.
-    text, colour : str
-        The words, which are never read as markup, and their colour.
+    x : float
+        The place along the horizontal axis.
+    y : float
+        The place along the vertical axis.
+    text : str
+        The words, which are never read as markup.
+    colour : str
+        Their colour; by default the theme's.
 
     See Also
     --------

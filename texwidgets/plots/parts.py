@@ -111,8 +111,10 @@ def curve_panel(
         The places along the horizontal axis.
     curves : mapping of str to array_like
         Each curve's name, and its value at each of `x`.
-    xlabel, ylabel : str
-        What the axes measure.
+    xlabel : str
+        What the horizontal axis measures.
+    ylabel : str
+        What the vertical axis measures.
     **options
         Any other field of `Panel`, such as ``y=Axis("share", (0, 1))`` for limits that stay still.
 

@@ -30,9 +30,47 @@ def estimation(
     mask: Any = None,
     figure: Figure | None = None,
 ) -> Figure:
-    """Draw what `EstimationExplorer` shows: an offset, both estimates there, the marginal and its error.
+    """Draw an image's two-point PDF at an offset, counted and fitted, with its marginal.
 
-    The options are those of `texwidgets.two_point_pdf`; `figure` is one to draw on, such as pyplot's.
+    Parameters
+    ----------
+    image : array_like, DataArray or path
+        A 2-D image.
+    dx : int, default 2
+        How far right the second pixel lies.
+    dy : int, default 0
+        How far down the second pixel lies.
+    moments : int, default 5
+        The fit matches orders 0 to ``moments - 1`` on each axis.
+    levels : int, default 64
+        The bins on each grey axis.
+    equalize : {"gaussian", "uniform", None}, default "gaussian"
+        The histogram that an image is given first.
+    mask : array_like or path, optional
+        Nonzero means use this pixel.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.widgets.EstimationExplorer : The same, with sliders.
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), Figs. 2, 3 and 5.
+
+    Examples
+    --------
+    >>> import texwidgets as tw
+    >>> gravel = tw.datasets.texture("gravel")[:64, :64]
+    >>> figure = estimation(gravel, dx=3)
+    >>> figure.texts[0].get_text()
+    'Image'
     """
     pixels = parts.plane(image, mask)
     found = EstimationStudy(pixels).estimate(dx, dy, moments, levels, equalize)
@@ -40,26 +78,146 @@ def estimation(
 
 
 def moment_error(error: xr.DataArray, *, figure: Figure | None = None) -> Figure:
-    """Draw a result of `texwidgets.moment_error`: Goon and Rolland's Fig. 2."""
+    """Draw how well a fit to the first moments predicts the next ones.
+
+    Parameters
+    ----------
+    error : DataArray
+        A result of `texwidgets.moment_error`.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.moment_error
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), Fig. 2.
+
+    Examples
+    --------
+    >>> import texwidgets as tw
+    >>> gravel = tw.datasets.texture("gravel")[:64, :64]
+    >>> figure = moment_error(tw.moment_error(gravel))
+    >>> figure.texts[0].get_text()
+    'Error in the next moments'
+    """
     return draw(Scene([[_error_panel(error)]]), figure)
 
 
 def one_point_pdf(histogram: xr.DataArray, *, moments: int = 5, figure: Figure | None = None) -> Figure:
-    """Draw a `texwidgets.one_point_pdf` under its maximum-entropy fit: Goon and Rolland's Fig. 3."""
+    """Draw a histogram under its maximum-entropy fit.
+
+    Parameters
+    ----------
+    histogram : DataArray
+        A result of `texwidgets.one_point_pdf`.
+    moments : int, default 5
+        The fit matches orders 0 to ``moments - 1``.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.one_point_pdf
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), Fig. 3.
+
+    Examples
+    --------
+    >>> import texwidgets as tw
+    >>> gravel = tw.datasets.texture("gravel")[:64, :64]
+    >>> figure = one_point_pdf(tw.one_point_pdf(gravel))
+    >>> figure.texts[0].get_text()
+    'One-point PDF'
+    """
     return draw(
         Scene([[_marginal_panel(histogram, twopoint.maxent_pdf(histogram, moments=moments))]]), figure
     )
 
 
 def two_point_pdf(*pdfs: xr.DataArray, dx: int = 1, dy: int = 0, figure: Figure | None = None) -> Figure:
-    """Draw results of `texwidgets.two_point_pdf` side by side at an offset: Goon and Rolland's Fig. 5."""
+    """Draw two-point PDFs side by side, at one offset.
+
+    Parameters
+    ----------
+    *pdfs : DataArray
+        Results of `texwidgets.two_point_pdf`.
+    dx : int, default 1
+        How far right the second pixel lies.
+    dy : int, default 0
+        How far down the second pixel lies.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.two_point_pdf
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), Fig. 5.
+
+    Examples
+    --------
+    >>> import texwidgets as tw
+    >>> gravel = tw.datasets.texture("gravel")[:64, :64]
+    >>> figure = two_point_pdf(tw.two_point_pdf(gravel), dx=2)
+    >>> figure.texts[0].get_text()
+    'Relative frequency'
+    """
     return draw(Scene([[_pdf_panel(pdf, dx, dy) for pdf in pdfs]], [330]), figure)
 
 
 def counting(image: Any = None, *, dx: int = 1, dy: int = 0, figure: Figure | None = None) -> Figure:
-    """Draw how pairs are counted in a tiny image of levels 0, 1, 2...: Goon and Rolland's Fig. 4.
+    """Draw how pairs of pixels are counted in a tiny image.
 
-    `image` has at most 12 pixels a side and 8 levels; by default it is an example of 4 x 4.
+    Parameters
+    ----------
+    image : array_like, optional
+        At most 12 x 12 whole numbers from 0 to 7; by default an example of 4 x 4.
+    dx : int, default 1
+        How far right the second pixel lies.
+    dy : int, default 0
+        How far down the second pixel lies.
+    figure : matplotlib.figure.Figure, optional
+        One to draw on, such as pyplot's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    See Also
+    --------
+    texwidgets.two_point_pdf
+
+    References
+    ----------
+    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
+       statistics. I", J. Opt. Soc. Am. A 16 (1999), Fig. 4.
+
+    Examples
+    --------
+    >>> counting([[0, 1], [1, 1]]).texts[0].get_text()
+    'Pairs at (1, 0)'
     """
     values = parts.plane(
         [[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]] if image is None else image

@@ -49,7 +49,18 @@ class Axis:
     full_names: tuple[str, ...] = ()
 
     def fraction(self, value: Any) -> Any:
-        """Return how far along the axis a value lies, from 0 to 1."""
+        """Return how far along the axis a value lies.
+
+        Parameters
+        ----------
+        value : float or array_like
+            In the axis's units.
+
+        Returns
+        -------
+        float or ndarray
+            0 at the first limit, and 1 at the second.
+        """
         low, high, value = (
             np.log(np.maximum(v, 1e-300)) if self.log else np.asarray(v) for v in (*self.limits, value)
         )
@@ -91,8 +102,10 @@ class Panel:
         The heading.
     marks : sequence of Raster, Outline, Line, Points, Stroke, Text or Box
         What is drawn, each over those before it. Their labels make a legend under the title.
-    x, y : Axis
-        The axes.
+    x : Axis
+        The horizontal axis.
+    y : Axis
+        The vertical axis.
     note : str
         A line under the title, where there is no legend.
     message : str
@@ -101,8 +114,10 @@ class Panel:
         Whether a unit is as long on both axes.
     bare : bool
         Whether to leave out the ticks and their labels, which gives an image more room.
-    width, height : float
-        The panel's share of its row, and of a stack of panels within a row.
+    width : float
+        The panel's share of its row.
+    height : float
+        Its share of a stack of panels within a row.
     key : str
         The name that the panel's events carry.
     zoom : str
@@ -224,7 +239,17 @@ class Scene:
         return places
 
     def with_panels(self, change: Callable[[Panel], Panel]) -> "Scene":
-        """Return the scene with each panel replaced by what `change` makes of it."""
+        """Return the scene with other panels in the same places.
+
+        Parameters
+        ----------
+        change : callable
+            Takes a panel, and returns the one that replaces it.
+
+        Returns
+        -------
+        Scene
+        """
         return replace(self, rows=[[list(map(change, stack_of(cell))) for cell in row] for row in self.rows])
 
 

@@ -16,7 +16,7 @@ from ..plots.scene import Axis, Panel, Scene
 from .events import Event, decode
 
 STATIC = Path(__file__).parent / "static"
-SCRIPTS = ("axes.js", "paint.js", "panel.js", "page.js", "view.js")
+SCRIPTS = ("axes.js", "shrink.js", "paint.js", "panel.js", "page.js", "view.js")
 """They are joined into one module, so each may use what those before it define, with no build step."""
 SLOTS = 48
 """Each raster and outline travels in a trait of its own, so one that has not changed is not sent again."""

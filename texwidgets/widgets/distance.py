@@ -29,18 +29,26 @@ class DistanceExplorer(Explorer):
 
     Parameters
     ----------
-    image, other : array_like, DataArray or path, optional
-        Image A and image B; by default examples.
+    image : array_like, DataArray or path, optional
+        Image A; by default an example.
+    other : array_like, DataArray or path, optional
+        Image B; by default another example.
     offsets : int, default 2
         The range: every offset up to this far counts. From 1 to 16.
     method : {"maxent", "frequency"}, default "maxent"
         Whether the PDFs are fitted or counted.
-    moments, levels, equalize
-        As for `EstimationExplorer`.
+    moments : int, default 5
+        The fit matches orders 0 to ``moments - 1`` on each axis.
+    levels : int, default 64
+        The bins on each grey axis.
+    equalize : {"gaussian", "uniform", None}, default "gaussian"
+        The histogram that an image is given first.
     resample : bool, default False
         Whether an image with finer pixels than the other is resampled to match. Otherwise it is refused.
-    dx, dy : int, default 1 and 0
-        The offset whose PDFs are on show.
+    dx : int, default 1
+        How far right the offset reaches whose PDFs are on show.
+    dy : int, default 0
+        How far down it reaches.
     **settings
         ``example``, ``z``, ``bands`` and ``show``, as for `ImageExplorer`; and for image B ``other_example``,
         ``other_z`` and ``other_bands``.

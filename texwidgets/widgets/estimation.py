@@ -23,8 +23,10 @@ class EstimationExplorer(ImageExplorer):
     ----------
     image : array_like, DataArray or path, optional
         By default an example.
-    dx, dy : int, default 2 and 0
-        How far right and down the second pixel lies, from -16 to 16.
+    dx : int, default 2
+        How far right the second pixel lies, from -16 to 16.
+    dy : int, default 0
+        How far down the second pixel lies, from -16 to 16.
     moments : int, default 5
         The fit matches orders 0 to ``moments - 1`` on each axis; from 2 to 9.
     levels : int, default 64

@@ -14,20 +14,24 @@ from ..plots.scene import Panel
 class Event:
     """One act on a panel that has a ``tool``, as `Explorer.react` receives it.
 
-    Attributes
+    Parameters
     ----------
     kind : {"pick", "step", "box", "stroke", "undo"}
         A click, an arrow key, a moved `texwidgets.plots.Box`, a brush stroke, or Ctrl+Z.
     key : str
         The panel's key.
-    x, y : float
-        Where a click was, in the units of the axes.
+    x : float
+        Where a click was, in the units of the horizontal axis.
+    y : float
+        The same for the vertical axis.
     cell : tuple of int or None
         The (row, column) that was clicked in the panel's first raster.
     name : str
         The name of the box that moved, or of the named point nearest to a click.
-    dx, dy : int
-        An arrow key's direction: -1, 0 or 1, with dy pointing down.
+    dx : int
+        -1 for the left arrow key, and 1 for the right.
+    dy : int
+        -1 for the up arrow key, and 1 for the down.
     size : int
         How many pixels make a step that can be seen, at the present zoom.
     region : tuple of slice or None

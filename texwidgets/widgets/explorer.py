@@ -19,12 +19,10 @@ from ..studies.stages import record
 from . import controls, drawing, status, wording
 from .canvas import Canvas
 from .events import Event
+from .layout import Arrangement
 from .outputs import Outputs
 from .settings import Setting
 from .source import Source
-
-ROOMY = 6
-"""The most controls that fit beside the pictures with their explanations, in a window 720 pixels high."""
 
 
 class Explorer(Outputs, ipywidgets.VBox):
@@ -147,6 +145,11 @@ class Explorer(Outputs, ipywidgets.VBox):
             return
         with self._lock:
             self._holding, self._prepared, self._failure = True, False, None
+            for control in getattr(
+                self, "bound", {}
+            ).values():  # a subclass may have left some off the screen
+                controls.close_parts(control.cell)
+                control.cell.close()
             controls.close_parts(self)
             super().close()
             for source in self.sources:
@@ -201,24 +204,56 @@ class Explorer(Outputs, ipywidgets.VBox):
         return wording.reword(message, subjects, {name: self.traits()[name] for name in self.bound})
 
     def make_sources(self) -> list[Source]:
-        """Return where the explorer's images come from."""
+        """Say where the explorer's images come from.
+
+        Returns
+        -------
+        list of Source
+            One for each bar above the pictures.
+        """
         return []
 
     def make_controls(self) -> dict[str, ipywidgets.Widget]:
-        """Return the widgets beside the pictures, by name and from the top: by default, the settings'."""
+        """Lay out the controls beside the pictures.
+
+        Returns
+        -------
+        dict of str to ipywidgets.Widget
+            By name, from the top. By default, each setting's control in the order of the class.
+        """
         names = [name for kind in reversed(type(self).__mro__) for name in vars(kind)]
         return {name: self.bound[name].cell for name in names if name in self.bound}
 
     # ---- What a subclass calls
 
     def buttons(self, actions: Mapping[str, Callable[[], object]], *before: Any) -> ipywidgets.Widget:
-        """Return a row for `make_controls`: any widgets `before`, then a button for each label and action."""
+        """Make a row of buttons for `make_controls`.
+
+        Parameters
+        ----------
+        actions : mapping of str to callable
+            Each button's label, and what it calls.
+        *before : ipywidgets.Widget
+            Widgets to put before the buttons.
+
+        Returns
+        -------
+        ipywidgets.Widget
+        """
         for label, action in actions.items():
             self.controls[label] = controls.button(label, lambda action=action: self.attempt(action))  # type: ignore[misc]
         return controls.cell(controls.row(*before, *(self.controls[label] for label in actions)))
 
     def follow(self, widget: Any, settings: Callable[[Any], dict[str, Any]]) -> None:
-        """When the user changes a widget's value, set the settings that `settings` makes of that value."""
+        """Change settings when the user changes a widget of your own.
+
+        Parameters
+        ----------
+        widget : ipywidgets.Widget
+            One that has a ``value``.
+        settings : callable
+            Takes the new value, and returns a dict of the settings to set.
+        """
 
         def changed(change: Any) -> None:
             with self._lock:
@@ -228,11 +263,26 @@ class Explorer(Outputs, ipywidgets.VBox):
         widget.observe(changed, "value")
 
     def hide(self, name: str, hidden: bool = True) -> None:
-        """Hide one of the controls of `make_controls` while it does not apply, or bring it back."""
-        (self._idle.add if hidden else self._idle.discard)(name)
+        """Hide a control while it does not apply, or bring it back. Call this in `draw`.
+
+        Parameters
+        ----------
+        name : str
+            Its name in `make_controls`.
+        hidden : bool, default True
+            Whether to hide it.
+        """
+        idle = self._arrangement.idle
+        (idle.add if hidden else idle.discard)(name)
 
     def attempt(self, action: Callable[[], object]) -> None:
-        """Run an action with a progress bar, and show its error, which from a callback would reach nobody."""
+        """Run an action with a progress bar, and show its error, which from a callback would reach nobody.
+
+        Parameters
+        ----------
+        action : callable
+            It takes no arguments.
+        """
         with self._lock:
             warned: list[str] = []
             try:
@@ -246,14 +296,28 @@ class Explorer(Outputs, ipywidgets.VBox):
                 self._show_status()
 
     def tell(self, text: str, kind: str = "") -> None:
-        """Show a notice until the next drawing. The verdict stays in the status line."""
+        """Show a notice until the next drawing. The verdict stays in the status line.
+
+        Parameters
+        ----------
+        text : str
+            The words; "" takes a notice away.
+        kind : {"", "error"}, default ""
+            Whether something was refused.
+        """
         count = self.canvas.notice.get("count", 0) + 1  # so that a notice which was dismissed can come again
         self.canvas.notice = {"text": text, "kind": kind, "count": count} if text else {}
         self.set_trait("notice", text)
         self.set_trait("error", text if kind == "error" else self.status if self._failure else "")
 
     def refuse(self, error: Exception) -> None:
-        """Show why something was not done. What is on show stays."""
+        """Show why something was not done. What is on show stays.
+
+        Parameters
+        ----------
+        error : Exception
+            The reason.
+        """
         self.tell(self.explain(status.describe(error)), "error")
 
     # ---- The machinery
@@ -265,29 +329,24 @@ class Explorer(Outputs, ipywidgets.VBox):
         )
         self.controls: dict[str, Any] = {}
         self.bound: dict[str, controls.Control] = {}
-        self._idle: set[str] = set()
         for name, setting in self.traits(setting=True).items():
             if (control := setting.control()) is not None:
                 self.bound[name], self.controls[name] = control, control.widget
                 self.follow(control.widget, lambda _, name=name: {name: self.bound[name].read()})  # type: ignore[misc]
         self.sources = self.make_sources()
         beside = self.make_controls()
-        actions = self.buttons(self._actions()).add_class("tw-actions")
-        bars = {source.names.image: source.controls.bar for source in self.sources}
-        self._cells = {**bars, **beside, "buttons": actions}
-        unused = [
-            controls.set_hidden(c.cell, True) for c in self.bound.values() if c.cell not in beside.values()
-        ]
-        extras = [cell for s in self.sources for cell in (s.controls.slice_cell, s.controls.band_cell)]
-        self._side = ipywidgets.VBox([*extras, *beside.values(), *unused]).add_class("tw-controls")
-        top = ipywidgets.HBox(list(bars.values())).add_class("tw-sources")
-        self.children = [top, self._side, actions, self.canvas.add_class("tw-pictures")]
+        self._arrangement = Arrangement(self.sources, beside, self.buttons(self._actions()), self.canvas)
+        self.children = self._arrangement.parts
         self.observe(self._note, self.trait_names(setting=True))
 
     @traitlets.validate("show")
     def _check_show(self, proposal: Any) -> tuple[str, ...] | None:
         names = [proposal.value] if isinstance(proposal.value, str) else proposal.value
-        return None if names is None else tuple(check_choice("show", name, self._cells) for name in names)
+        return (
+            None
+            if names is None
+            else tuple(check_choice("show", name, self._arrangement.cells) for name in names)
+        )
 
     def _note(self, change: Any) -> None:
         with self._batch():
@@ -359,10 +418,7 @@ class Explorer(Outputs, ipywidgets.VBox):
             control.show(getattr(self, name))
         for source in self.sources:
             source.refresh()
-        for name, cell in self._cells.items():
-            controls.set_hidden(cell, name in self._idle or (self.show is not None and name not in self.show))
-        shown = sum("tw-hidden" not in cell._dom_classes for cell in self._side.children)
-        (self._side.add_class if shown > ROOMY else self._side.remove_class)("tw-compact")
+        self._arrangement.show(self.show)
 
     def _show_status(self) -> None:
         kind = "error" if self._failure else "warning" if self.warnings else ""

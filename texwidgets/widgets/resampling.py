@@ -32,7 +32,7 @@ def needed(images: Sequence[Pixels]) -> list[Spacing | None]:
 
 
 def apply(images: Sequence[Pixels], spacings: Sequence[Spacing | None], accepted: bool) -> list[Pixels]:
-    """Return the images at one pixel size, or if the offer is not `accepted`, raise the error that makes it."""
+    """Return the images at one pixel size, or, until the offer is `accepted`, raise it as an error."""
     if any(spacings) and not accepted:
         sizes = dict.fromkeys(f"{a.step:.4g} {a.unit}".strip() for p in images if (a := p.axes[-1]).step)
         raise ValueError(

@@ -67,14 +67,33 @@ class Setting(traitlets.TraitType[Any, Any]):
         return copy.copy(self.default_value)
 
     def validate(self, obj: Any, value: Any) -> Any:
-        """Return a new value as it is kept, or raise an error that names the setting and the remedy."""
+        """Check a new value, raising an error that names the setting and the remedy.
+
+        Parameters
+        ----------
+        obj : Explorer
+            Whose setting it is.
+        value : object
+            The new value.
+
+        Returns
+        -------
+        object
+            The value as it is kept.
+        """
         try:
             return self._check(str(self.name), value) if self._check else value
         except ValueError as error:
             raise SettingError(str(error)) from None
 
     def control(self) -> Control | None:
-        """Return a new control for the setting, if it has one."""
+        """Make a control for the setting.
+
+        Returns
+        -------
+        Control or None
+            None if it has no control.
+        """
         return None
 
     @property
@@ -99,8 +118,10 @@ class Slider(Setting):
     ----------
     default : int or float
         The first value. If it, `min`, `max` and `step` are all ints, the setting takes only whole numbers.
-    min, max : int or float
-        The slider's ends.
+    min : int or float
+        The slider's left end.
+    max : int or float
+        Its right end.
     step : int or float, optional
         The distance between stops: by default 1 for whole numbers, and otherwise a hundredth of the way.
     label : str, optional

@@ -29,7 +29,24 @@ OPENING = "Opening… The first time on a machine, this compiles for a few secon
 
 
 class ExplorerTabs(ipywidgets.Tab):
-    """The explorers in tabs, each built when it is first opened. ``tabs["Map"]`` returns one."""
+    """The explorers in tabs, each built when it is first opened.
+
+    Parameters
+    ----------
+    image : array_like, DataArray or path, optional
+        What every explorer opens on; by default an example of its own.
+
+    See Also
+    --------
+    explore : The usual way to make one.
+
+    Examples
+    --------
+    >>> tabs = ExplorerTabs()
+    >>> tabs["Estimation"] is tabs.current
+    True
+    >>> tabs.close()
+    """
 
     def __init__(self, image: "Image | None" = None) -> None:
         pages = [ipywidgets.VBox([ipywidgets.Label(OPENING)]).add_class("tw-page") for _ in EXPLORERS]
@@ -86,8 +103,17 @@ def explore(image: "Image | None" = None) -> ExplorerTabs:
 
     Parameters
     ----------
-    image
-        An array, a DataArray or a path. By default each explorer opens on an example of its own.
+    image : array_like, DataArray or path, optional
+        What every explorer opens on; by default an example of its own.
+
+    Returns
+    -------
+    ExplorerTabs
+        Index it by a tab's title, as in ``tabs["Map"]``, for that explorer.
+
+    See Also
+    --------
+    texwidgets.widgets.Explorer : How to write one of your own.
 
     Examples
     --------

@@ -49,25 +49,7 @@ function bitmap(cells, [height, width, channels], palette) {
     const [pixels, table] = [new Uint32Array(image.data.buffer), new Uint32Array(bytes(palette).buffer)];
     for (let i = 0; i < cells.length; i++) pixels[i] = table[cells[i]];
   }
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
-  return canvas;
-}
-
-// Drawing a bitmap at under half its size skips pixels, which makes moire, so halve it until it nearly fits.
-function shrunk(image, width) {
-  if (image.width <= 1.5 * width || Math.min(image.width, image.height) < 2) return image;
-  if (!image.half) {
-    const size = { width: Math.ceil(image.width / 2), height: Math.ceil(image.height / 2) };
-    image.half = Object.assign(document.createElement("canvas"), size);
-    const pen = image.half.getContext("2d");
-    for (const [i, [dx, dy]] of [[-1, -1], [1, -1], [-1, 1], [1, 1]].entries()) {
-      // The mean of four copies, each half a pixel off, also removes what lies just too fine for the half.
-      Object.assign(pen, { globalAlpha: 0.25, globalCompositeOperation: i ? "lighter" : "copy" });
-      pen.drawImage(image, dx / 4, dy / 4, size.width, size.height);
-    }
-  }
-  return shrunk(image.half, width);
+  return canvasOf(image);
 }
 
 function brushStroke(pen, points, { colour, width, opacity = 0.85 }) {
@@ -92,10 +74,13 @@ const boxPixels = (pen, edges) => edges.map((edge, i) => (i < 2 ? pen.x : pen.y)
 const MARKS = {
   Raster(pen, mark, store) {
     const [x0, x1, y0, y1] = mark.extent.map((edge, i) => (i < 2 ? pen.x : pen.y)(edge));
-    const image = shrunk(store.bitmap(mark), Math.abs(x1 - x0) * devicePixelRatio);
+    const size = [x1 - x0, y1 - y0].map((side) => Math.abs(side) * devicePixelRatio);
+    const photograph = mark.palette === "gray" || mark.shape.length === 3;
+    const image = photograph ? shrunk(store.bitmap(mark), ...size) : store.bitmap(mark);
     pen.save();
     pen.globalAlpha = mark.opacity;
-    pen.imageSmoothingEnabled = Math.abs(x1 - x0) * devicePixelRatio < 2 * image.width;
+    pen.imageSmoothingEnabled = size[0] < 2 * image.width;
+    pen.imageSmoothingQuality = "high";
     pen.transform((x1 - x0) / image.width, 0, 0, (y1 - y0) / image.height, x0, y0);
     pen.drawImage(image, 0, 0);
     pen.restore();
