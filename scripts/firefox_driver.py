@@ -9,10 +9,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import websocket
+from lab_driver import PATIENCE
 
-PATIENCE = 180
-"""The seconds to wait for anything. The machine may be busy."""
-QUIET = {
+PREFERENCES = {
+    "focusmanager.testmode": True,  # a headless window has no focus, and JupyterLab then no current notebook
     "network.dns.forceResolve": "127.0.0.1",  # whatever Firefox would fetch for itself stays on this machine
     "network.proxy.type": 0,
     "browser.shell.checkDefaultBrowser": False,
@@ -30,7 +30,7 @@ def running_firefox(profile):
     """Start a headless Firefox with a new profile in that folder, and yield its `Page`."""
     profile = Path(profile)
     profile.mkdir()
-    settings = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in QUIET.items())
+    settings = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFERENCES.items())
     (profile / "user.js").write_text("".join(settings))
     command = [find_firefox(), "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port=0"]
     firefox = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -49,11 +49,12 @@ class Page:
     def __init__(self, socket):
         self._socket, self._ids = socket, itertools.count(1)
         self._call("session.new", capabilities={})
-        self._context = self._call("browsingContext.getTree")["contexts"][0]["context"]
+        self._context = self._call("browsingContext.create", type="tab")["context"]
         self._act("browsingContext.setViewport", viewport={"width": 1280, "height": 720})
 
     def open(self, url):
         self._act("browsingContext.navigate", url=url, wait="complete")
+        self._act("browsingContext.activate")
 
     def evaluate(self, expression):
         """Return the value of JavaScript, awaited, by way of JSON."""

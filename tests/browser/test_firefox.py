@@ -27,8 +27,9 @@ def test_slider_drag_upload_and_copy(lab, tmp_path):
     np.save(file := tmp_path / "bruit é.npy", image)
     with running_firefox(tmp_path / "profile") as page:
         page.open(lab.new_notebook()[1])
+        page.wait_for(f"{find('.jp-CodeCell .cm-content')} && !{find('#jupyterlab-splash')}")
+        page.drag(page.middle(find(".jp-CodeCell .cm-content")))
         page.wait_for(f"{NOTEBOOK}?.sessionContext?.session?.kernel?.status === 'idle'")
-        page.wait_for(f"!{find('#jupyterlab-splash')}")
         page.evaluate(f"{CELL}.setSource('import texwidgets as tw; tw.widgets.MarkovExplorer(size=16)')")
         page.evaluate("jupyterapp.commands.execute('notebook:run-cell').then(() => true)")
         page.wait_for(find("canvas[data-axes]"))
