@@ -59,6 +59,12 @@ def test_a_plain_value_is_a_new_default_for_the_subclass_alone():
         mine.show = ["dz"]
 
 
+@pytest.mark.parametrize("name", ["log", "zoom", "source"])
+def test_a_setting_cannot_take_a_name_that_explorers_use(name):
+    with pytest.raises(TypeError, match=f"the name '{name}'"):
+        type("Bad", (Explorer,), {name: Toggle()})
+
+
 def test_a_new_explorer_gets_a_control_for_each_setting_in_order():
     wave = Wave()
     assert shown(wave) == ["cycles", "height", "shape", "flipped", "buttons"]

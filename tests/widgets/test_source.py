@@ -114,3 +114,11 @@ def test_a_saved_result_has_its_settings_but_not_the_file_s_name():
     settings = json.loads(tw.load(path).attrs["explorer_settings"])
     assert (settings["region"], settings["z"], settings["size"]) == ([[5, 40], [10, 50]], 3, 16)
     assert b"Jane" not in Path(path).read_bytes()
+
+
+@pytest.mark.parametrize("image", [GRAVEL, scan(GRAVEL, 0.5)], ids=["bare", "labelled"])
+def test_an_array_with_no_name_is_written_once(image):
+    explorer = EstimationExplorer(image)
+    assert not Path("uploads").exists()
+    assert explorer.code == explorer.code
+    assert len(list(Path("uploads").iterdir())) == 1

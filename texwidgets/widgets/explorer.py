@@ -24,6 +24,9 @@ from .outputs import Outputs
 from .settings import Setting
 from .source import Source
 
+ATTRIBUTES = {"bound", "canvas", "changed", "controls", "source", "sources", "study"}
+"""Names that each explorer sets on itself, and so no setting may have."""
+
 
 class Explorer(Outputs, ipywidgets.VBox):
     """Live controls beside a drawing. Subclass it, give it settings, and write `draw`.
@@ -87,6 +90,9 @@ class Explorer(Outputs, ipywidgets.VBox):
         super().__init_subclass__(**options)
         for name, value in list(vars(cls).items()):
             inherited = getattr(super(cls, cls), name, None)
+            taken = name in ATTRIBUTES or not isinstance(inherited, Setting | None)
+            if isinstance(value, Setting) and taken:
+                raise TypeError(f"Explorers use the name {name!r} themselves: give the setting another.")
             if isinstance(inherited, Setting) and not isinstance(value, traitlets.TraitType):
                 setting = copy.copy(inherited)
                 setting.default_value = value if value is None else inherited.validate(None, value)
@@ -386,14 +392,19 @@ class Explorer(Outputs, ipywidgets.VBox):
             self._present(scene, warned)
 
     def _compute_scene(self) -> Scene:
-        for source in self.sources:
-            source.settle(self.changed)
-        for source in self.sources:
+        failures = []
+        for source in self.sources:  # each follows its own controls, even while another cannot be read
             key = source.key
-            if source.load():
+            try:
+                source.settle(self.changed)
+                self._prepared &= not source.load()
+            except Exception as error:  # noqa: BLE001  (raised below)
                 self._prepared = False
+                failures.append(error)
             if source.key != key:
                 self.canvas.forget_zoom()
+        if failures:
+            raise failures[0]
         if not self._prepared:
             self.release()
             self._preparation = record(self.prepare)
