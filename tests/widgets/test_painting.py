@@ -195,6 +195,12 @@ def test_marks_on_one_image_segment_the_next_and_both_teach(reproduces):
     assert halves(explorer) == ["grass", "wall"]
 
 
+def test_an_image_with_rectangles_of_its_own_learns_from_no_other():
+    explorer = painted()
+    explorer.set(image=MIRRORED, region=np.s_[10:80, 5:75], alpha=0.01)
+    assert explorer.result.identical(tw.probability_map(MIRRORED, region=np.s_[10:80, 5:75]))
+
+
 def test_an_image_with_other_bands_starts_afresh_and_displayed_bands_change_no_result():
     explorer = painted()
     bands = xr.DataArray(np.stack([SCENE // k for k in range(1, 6)]), dims=("band", "y", "x"))

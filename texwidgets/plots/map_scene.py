@@ -29,6 +29,7 @@ class Probe(NamedTuple):
     p: float
     evidence: xr.Dataset | None
     untestable: bool
+    confidence: float | None = None
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,11 @@ def match_scene(sheet: Sheet, name: str, p: np.ndarray, match: np.ndarray, probe
     tint = Raster(match == 1, (0, 1), (maps.CLEAR, colour), "match", **look)
     found: list[Mark] = [tint, Outline(match, 0.5, WHITE, origin=sheet.origin)]
     p_values = maps.p_value_mark(p, 1, sheet.origin)
-    if np.isnan(p).all():
+    if probe.untestable:
         side = Panel("Probability map", message="The sample is too small or too thin to give p-values.")
-        lower = Panel("Evidence", message=f"Mark {2 * probe.window} pixels each way, or lower Test window.")
-        return _scene(sheet, f"Where {name!r} is", found, side, lower)
+        return _scene(
+            sheet, f"Where {name!r} is", found, side, replace(_evidence_panel(probe), title="Evidence")
+        )
     found.append(replace(p_values, opacity=0, bar=False))  # for the read-out
     return _scene(sheet, f"Where {name!r} is", found, _side(sheet, "Probability map", p_values), probe)
 
@@ -107,7 +109,7 @@ def segmentation_scene(
     if grey is not None:
         found.insert(0, replace(grey, opacity=min(FADE * sheet.opacity, 1)))
     side = _side(sheet, "Where it is unsure", sure)
-    side.note = "paint next where it is bright"
+    side.hint = "paint next where it is bright"
     return _scene(
         sheet, "Segmentation", found, side, probe or maps.shares_panel(names, shares.values(), colours)
     )
@@ -129,7 +131,7 @@ def verdict(
     words = f"Of {where}: {', '.join(listed)}. Unsure of {unsure:.0%}."
     if others:
         source = others[0] if len(others) == 1 else f"{len(others)} other images"
-        words += f" It uses the marks on {source}; Reset drops them."
+        words += f" It learns from the marks on {source}, until you press Reset."
     return words
 
 
@@ -165,7 +167,14 @@ def _scene(sheet: Sheet, title: str, found: list[Mark], side: Panel, lower: Pane
 
 def _evidence_panel(probe: Probe) -> Panel:
     place = f"At x = {probe.x}, y = {probe.y}"
-    if probe.evidence is None:
-        wide = f"A test needs marks of {probe.sample!r} about {2 * probe.window} pixels wide on this image."
-        return Panel(place, message=wide if probe.untestable else "This pixel is invalid, or has no window.")
-    return maps.evidence_panel(probe.evidence, f"{place}: p = {probe.p:.2g}", probe.sample)
+    if probe.evidence is not None:
+        return maps.evidence_panel(probe.evidence, f"{place}: p = {probe.p:.2g}", probe.sample)
+    if not probe.untestable:
+        return Panel(place, message="This pixel is invalid, or too few valid ones surround it.")
+    found = (
+        f"It is most like {probe.sample!r}, with confidence {probe.confidence:.2f}. "
+        if probe.confidence
+        else ""
+    )
+    need = f"A p-value takes a sample about {2 * probe.window} pixels each way, on this image."
+    return Panel(place, message=found + need)

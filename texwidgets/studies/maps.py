@@ -138,8 +138,10 @@ class SegmentStudy:
         self, paintings: tuple[Painting, ...], window: int | None, view: View, p_values: bool
     ) -> xr.Dataset:
         pixels = paintings[0].pixels
-        part = {} if view.is_all else {"within": in_stored_order(view.box(pixels), pixels)}
-        return self.model(paintings, window).segment(pixels, alpha=NO_LEVEL * p_values, **part).compute()
+        within = None if view.is_all else in_stored_order(view.box(pixels), pixels)
+        return (
+            self.model(paintings, window).segment(pixels, alpha=NO_LEVEL * p_values, within=within).compute()
+        )
 
 
 def regions_in_view(painting: Painting, name: str, view: View) -> list[Region]:

@@ -206,7 +206,8 @@ def in_stored_order(box: tuple[Any, ...], pixels: Pixels) -> tuple[Any, ...]:
 
 def with_entries(legend: Legend, names: list[str], fixed: Mapping[str, int], taken: set[int]) -> Legend:
     """Return a legend of `names`. A new one gets a free colour, and its `fixed` or the next number."""
-    kept = {name: legend[name] for name in names if name in legend}
+    old = {name: legend[name] for name in names if name in legend}
+    kept = {name: Entry(fixed.get(name, number), colour) for name, (number, colour) in old.items()}
     for name in names:
         if name not in kept:
             numbers = [*taken, *fixed.values(), *(entry.number for entry in kept.values())]

@@ -194,15 +194,15 @@ class SampleExplorer(ImageExplorer):
         key = self._key = self.source.key
         self._marks, self._offer = None, None
         self._history.clear()
-        self._album = next((album for album in self._albums if key in album.sheets), None) or self._join(
-            pixels
-        )
-        if key in self._album.sheets and not self.changed & {"samples", "strokes", "labels"}:
-            self._put(self._album.sheets[key].painting.under(self._album.legend))
-        elif self._album.sheets:
-            rectangles = self._without_placeholders(self._rectangles(pixels), list(self.samples))
+        home = next((album for album in self._albums if key in album.sheets), None)
+        rectangles = self._without_placeholders(self._rectangles(pixels), list(self.samples))
+        has_own = any(rectangles.values()) or "region" in self.changed
+        self._album = album = home or (Album() if has_own else self._join(pixels))
+        if home and not self.changed & {"samples", "region", "strokes", "labels"}:
+            self._put(home.sheets[key].painting.under(home.legend))
+        elif album.sheets:
             own = {name: boxes for name, boxes in rectangles.items() if boxes}
-            self.set(samples={name: [] for name in self._album.legend} | own, legend=self._album.legend)
+            self.set(samples={name: [] for name in album.legend} | own, legend=album.legend)
 
     def _join(self, pixels: Pixels) -> Album:
         """Return the latest album that can segment an image, or a new one. Each example stands alone."""
@@ -257,14 +257,13 @@ class SampleExplorer(ImageExplorer):
             )
         if self.region is not None and ("region" in self.changed or not self.samples):
             self._move_region(rectangles, pixels)
-        old = {name: entry for name, entry in self.legend.items() if name in rectangles}
         taken = {
             number
             for key, sheet in self._album.sheets.items()
             if key != self._key
             for number in sheet.painting.names
         }
-        legend = with_entries(old, list(rectangles), numbers, taken)
+        legend = with_entries(self.legend, list(rectangles), numbers, taken)
         if not (painted or taken):  # rectangles alone are numbered as tw.segment numbers them
             legend = {name: entry._replace(number=n) for n, (name, entry) in enumerate(legend.items(), 1)}
         return Painting(pixels, legend, rectangles, self.strokes, given)

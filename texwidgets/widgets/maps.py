@@ -319,6 +319,7 @@ class MapExplorer(ModelOutputs, ToolExplorer):
             (y, x), (left, top) = self.probe, view.origin
             index = view.plane(likeliest, painting.pixels)[y - top, x - left]
             probe = self._test_probe(painting, view, list(shares)[index] if index >= 0 else "")
+            probe = probe._replace(confidence=float(confidence[y - top, x - left]))
         grey = self._greyed(self.picture, view.area)
         scene = map_scene.segmentation_scene(sheet, grey, label, confidence, shares, probe)
         titles = [other.title for other in self._others]
