@@ -7,6 +7,7 @@ from .images.equalization import equalize as equalize
 from .images.files import read_image as read_image
 from .images.folders import read_folder as read_folder
 from .images.resampling import resample as resample
+from .images.strokes import draw_labels as draw_labels
 from .images.writing import write_image as write_image
 from .markov import MarkovField as MarkovField
 from .measures.batches import compare as compare
@@ -15,6 +16,7 @@ from .measures.haralick_maps import haralick_map as haralick_map
 from .measures.radial import radial_pdf as radial_pdf
 from .recognition.classifier import TextureClassifier as TextureClassifier
 from .recognition.classifier import confusion as confusion
+from .recognition.classifier import TextureFeatures as TextureFeatures
 from .recognition.detector import TextureDetector as TextureDetector
 from .recognition.maps import probability_map as probability_map
 from .recognition.segmentation import segment as segment
@@ -29,4 +31,3 @@ from .twopoint import two_point_pdf as two_point_pdf
 from .widgets import explore as explore
 
 __version__: str
-from .images.strokes import draw_labels as draw_labels

@@ -9,7 +9,6 @@ import numpy as np
 from ..compute.lanes import WIDTH, add, load, multiply, spread, store
 from ..compute.threads import contiguous, fast_kernel, run_parallel, single_blas, split
 
-
 _CACHED = 512  # columns of features that stay in a core's cache
 
 

@@ -8,7 +8,7 @@ import xarray as xr
 
 from ..checks import check_fraction
 from ..images.frame import Frame
-from ..images.intake import as_pixels, require_plane
+from ..images.intake import require_luminance, require_plane
 from ..images.pixels import Pixels
 from ..images.regions import Samples
 from ..images.value_scale import ValueScale
@@ -21,7 +21,7 @@ class RankTestMap:
     """An image's densities under a sample's Markov field, which serve a map of any window."""
 
     def __init__(self, pixels: Pixels, samples: Samples, *, order: int, bandwidth: float | None) -> None:
-        pixels = as_pixels(pixels, lazy=True, series=True)  # which refuses bands that have no luminance
+        require_luminance(pixels)
         frame = Frame.of([pixels])
         images = [frame.conform(image, against=pixels.name) for image in samples.cut(pixels)]
         self._field = MarkovField(images, order=order, bandwidth=bandwidth)

@@ -1,17 +1,22 @@
 """Measure a sample's windows by fits that have not seen them."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ...compute.threads import run_parallel, single_blas
+from .. import views
 from ..metric import Metric
 from ..signature import CELL
+from .law import OFFSET, HeldOut, as_levels
 from .sample import SampleWindows, Scatter
+from .sharpening import LEAST_COVERAGE, Sharpening
 
 FOLDS = 4
+"""Each costs a factorisation of the covariance, and four already hold out every window."""
 
 
 class _Fold(NamedTuple):
@@ -68,3 +73,45 @@ def _folds(sample: SampleWindows) -> Iterator[_Fold]:
             inner[tuple(slice(start, stop) for start, stop in spans)] = True
             outer[tuple(slice(max(start - guard, 0), stop + guard) for start, stop in spans)] = True
         yield _Fold(scored, held)
+
+
+def fit_sharpening(squared: np.ndarray, coverage: np.ndarray) -> Sharpening:
+    """Learn how clipping adds noise: as 1 / area in a random texture, and faster in a periodic one."""
+    some, whole = coverage >= 2 * LEAST_COVERAGE, _mostly_whole(coverage)
+    (variance, covariance), _ = np.cov(-np.log(coverage[some]), np.log(squared[some]), bias=True)
+    exponent = float(np.clip(covariance / (variance + 1e-6), 1, 3))
+    levels = as_levels(np.log(squared[whole] * coverage[whole] ** exponent))
+    return Sharpening(exponent, ceiling=math.exp(levels.mean() + 2 * levels.std()) - OFFSET / 2)
+
+
+def summarise(
+    sample: SampleWindows, metric: Metric, squared: np.ndarray, sharpening: Sharpening, drift: float
+) -> HeldOut:
+    """Turn the results of `held_out_distances` into what the laws are fitted to."""
+    window, coverage = sample.reader.window, np.where(np.isnan(squared), 0, sample.coverage)
+    distances = sharpening.log_distances(squared, coverage)
+    sharpened = np.concatenate([sharpening.sharpen(grid, window).ravel() for grid in sample.grids(distances)])
+    raw, smooth = as_levels(sharpening.cautious_log_distances(squared, coverage)), as_levels(sharpened)
+    examples = sample.each_cell(np.array([piece.example for piece in sample.pieces]))
+    if count_examples(sample) == 1:
+        examples[:] = 0
+    judged, whole, cell_area = ~np.isnan(raw), _mostly_whole(coverage), (CELL / window) ** 2
+    owned = [judged & (examples == example) for example in np.unique(examples[judged])]
+    peaks = np.array([(raw[own].max(), smooth[own].max(), own.sum() * cell_area) for own in owned])
+    noise, windows = float(raw[whole].std()), float(coverage.sum()) * cell_area
+    return HeldOut(smooth[whole], noise, _unevenness(sample, metric), windows, peaks, drift)
+
+
+def _unevenness(sample: SampleWindows, metric: Metric) -> float:
+    chosen = some_whole(sample.small_weights, 1000)
+    return float(as_levels(np.log(metric.squared_distances([sample.small[:, chosen]]))).std())
+
+
+def some_whole(weights: np.ndarray, most: int) -> np.ndarray:
+    """Return the cells of at most so many windows that are mostly whole, evenly spread."""
+    whole = np.flatnonzero(_mostly_whole(weights))
+    return whole[views.spread_out(len(whole), most)]
+
+
+def _mostly_whole(coverage: np.ndarray) -> np.ndarray:
+    return coverage >= 0.6 * coverage.max()

@@ -40,6 +40,8 @@ class HeldOut(NamedTuple):
         The windows' sharpened levels.
     noise
         The standard deviation of their levels before sharpening.
+    unevenness
+        The same among small windows, which shows rare events that no whole window of the sample does.
     windows
         The sample's area, in windows.
     peaks
@@ -50,6 +52,7 @@ class HeldOut(NamedTuple):
 
     levels: np.ndarray
     noise: float
+    unevenness: float
     windows: float
     peaks: np.ndarray
     drift: float

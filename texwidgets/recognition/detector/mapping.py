@@ -47,13 +47,13 @@ def map_texture(texture: Texture, pixels: Pixels, alpha: float) -> list[Any]:
 
 def highest_levels(texture: Texture, pixels: Pixels) -> tuple[np.ndarray, float]:
     """Return an image's highest level before and after sharpening, and the area judged, in windows."""
-    window = texture.reader.window
+    window, sharpening = texture.reader.window, texture.sharpening
 
     def measure_tile(tile: Pixels, origin: tuple[int, ...], core: Window) -> list[tuple[float, float, int]]:
         windows = texture.reader.read(tile, origin)
         squared = texture.metric.squared_distances(windows.features).reshape(windows.coverage.shape)
-        raw = texture.sharpening.log_distances(squared, windows.coverage)
-        smooth = texture.sharpening.sharpen(raw, window)
+        raw = sharpening.cautious_log_distances(squared, windows.coverage)
+        smooth = sharpening.sharpen(sharpening.log_distances(squared, windows.coverage), window)
         spans = zip(core, grid_shift(origin), strict=True)  # the cells that start in the core
         own = tuple(
             slice(math.ceil((s.start + at) / CELL), math.ceil((s.stop + at) / CELL)) for s, at in spans

@@ -54,9 +54,7 @@ def from_dataset(dataset: xr.Dataset) -> Texture:
 def from_format_1(dataset: xr.Dataset) -> xr.Dataset:
     """Keep an old detector's metric and sharpening, so that it ranks windows as it did, and refit its laws."""
     old = {name: float(dataset.attrs[f"null_{name}"]) for name in ("centre", "width", "drift")}
-    offset = (
-        3 * OFFSET
-    )  # with no share of noise in their metric, old distances are about that much greater
+    offset = 3 * OFFSET  # with no share of noise in their metric, old distances are about that much greater
 
     def levels(scores: np.ndarray) -> np.ndarray:
         return as_levels(old["centre"] + old["width"] * scores, offset)
@@ -69,7 +67,9 @@ def from_format_1(dataset: xr.Dataset) -> xr.Dataset:
         scores, areas = stored_array(dataset, "peaks", {"example": None, "score_and_area": 2}).T
         raw = levels(scores)
         peaks = np.column_stack([raw, np.full_like(raw, smooth.max()), areas / dataset.attrs["window"] ** 2])
-    held_out = HeldOut(smooth, noise, windows, peaks, DRIFT * old["drift"] / 0.3)  # 0.3 was for one example
+    held_out = HeldOut(
+        smooth, noise, 2 * noise, windows, peaks, DRIFT * old["drift"] / 0.3
+    )  # 0.3 was for one example
     law = Law.fit(held_out, offset)
     exponent, ceiling = (float(dataset.attrs[f"null_{name}"]) for name in ("exponent", "ceiling"))
     sharpening = Sharpening(exponent, ceiling, shift=0.37, blur=0.45, edge=0.6)

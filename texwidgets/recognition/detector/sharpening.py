@@ -1,7 +1,7 @@
 """From windows' squared distances to a sharp, steady log distance on the grid of cells."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -47,6 +47,10 @@ class Sharpening:
         noise = np.where(usable, coverage, 1) ** -self.exponent
         whole = np.maximum(squared / noise, squared - self.ceiling * (noise - 1))
         return np.where(usable, np.log(whole), np.nan)
+
+    def cautious_log_distances(self, squared: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+        """Do the same with no ceiling: among many clipped windows, one is far by chance."""
+        return replace(self, ceiling=1e30).log_distances(squared, coverage)
 
     def sharpen(self, distances: np.ndarray, window: int) -> np.ndarray:
         """Return the log distance of the best window near each cell, smoothed except at edges.

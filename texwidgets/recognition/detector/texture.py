@@ -10,8 +10,8 @@ from ...images.regions import Region
 from .. import views
 from ..metric import Metric
 from ..signature import CELL, Signature
-from .heldout import count_examples, held_out_distances
-from .law import DRIFT, OFFSET, HeldOut, Law, as_levels
+from .heldout import count_examples, fit_sharpening, held_out_distances, some_whole, summarise
+from .law import DRIFT, OFFSET, Law
 from .pieces import region_pieces, sample_pieces
 from .sample import SampleWindows, Scatter
 from .sharpening import LEAST_COVERAGE, Sharpening
@@ -74,12 +74,12 @@ def fit_texture(signature: Signature, images: list[Pixels], window: int) -> Text
     coverage = np.where(np.isnan(squared), 0, distinct.coverage)
     if coverage.max() < 2 * LEAST_COVERAGE:
         raise _too_small(distinct, images, repeats)
-    sharpening = _fit_sharpening(squared, coverage)
+    sharpening = fit_sharpening(squared, coverage)
     # Slices of one volume share its lighting and focus, so only separate images show drift.
     drift = DRIFT / min(count_examples(distinct), len(images)) ** 0.25
     if all(_is_two_valued(piece.planes[0]) for piece in pieces):
         drift /= 2  # a segmented image has no lighting or focus to drift
-    held_out = _summarise(distinct, squared, coverage, sharpening, drift)
+    held_out = summarise(distinct, metric, squared, sharpening, drift)
     law = Law.fit(held_out)
     shown = law.standardise(held_out.levels[views.spread_out(len(held_out.levels), _KEPT_LEVELS)])
     return Texture(reader, metric, sharpening, law, _examples(sample, metric), shown, PeakLaw.fit(held_out))
@@ -136,35 +136,5 @@ def _is_two_valued(plane: np.ndarray) -> bool:
     return not ((plane > np.nanmin(plane)) & (plane < np.nanmax(plane))).any()
 
 
-def _mostly_whole(coverage: np.ndarray) -> np.ndarray:
-    return coverage >= 0.6 * coverage.max()
-
-
-def _fit_sharpening(squared: np.ndarray, coverage: np.ndarray) -> Sharpening:
-    """Learn how clipping adds noise: as 1 / area in a random texture, and faster in a periodic one."""
-    some, whole = coverage >= 2 * LEAST_COVERAGE, _mostly_whole(coverage)
-    (variance, covariance), _ = np.cov(-np.log(coverage[some]), np.log(squared[some]), bias=True)
-    exponent = float(np.clip(covariance / (variance + 1e-6), 1, 3))
-    levels = as_levels(np.log(squared[whole] * coverage[whole] ** exponent))
-    return Sharpening(exponent, ceiling=math.exp(levels.mean() + 2 * levels.std()) - OFFSET / 2)
-
-
-def _summarise(
-    sample: SampleWindows, squared: np.ndarray, coverage: np.ndarray, sharpening: Sharpening, drift: float
-) -> HeldOut:
-    window = sample.reader.window
-    distances = sharpening.log_distances(squared, coverage)
-    sharpened = np.concatenate([sharpening.sharpen(grid, window).ravel() for grid in sample.grids(distances)])
-    raw, smooth = as_levels(distances), as_levels(sharpened)
-    examples = sample.each_cell(np.array([piece.example for piece in sample.pieces]))
-    if count_examples(sample) == 1:
-        examples[:] = 0
-    judged, whole, cell_area = ~np.isnan(raw), _mostly_whole(coverage), (CELL / window) ** 2
-    owned = [judged & (examples == example) for example in np.unique(examples[judged])]
-    peaks = np.array([(raw[own].max(), smooth[own].max(), own.sum() * cell_area) for own in owned])
-    return HeldOut(smooth[whole], float(raw[whole].std()), float(coverage.sum()) * cell_area, peaks, drift)
-
-
 def _examples(sample: SampleWindows, metric: Metric) -> np.ndarray:
-    whole = np.flatnonzero(_mostly_whole(sample.large_weights))
-    return metric.whiten(sample.large[:, whole[views.spread_out(len(whole), _KEPT_WINDOWS)]])
+    return metric.whiten(sample.large[:, some_whole(sample.large_weights, _KEPT_WINDOWS)])

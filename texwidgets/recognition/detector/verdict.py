@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .law import HeldOut
+from .law import DRIFT, FREEDOM, HeldOut
 
-GROWTH = 0.6
-"""Gumbel's scale over the levels' deviation: 0.4 for normal levels and 1 for exponential ones. Tuned on the
-benchmark's textures, of which the sparse and heavy-tailed ones need this much."""
+RARE_EVENTS = 0.8
+"""Gumbel's scale is the levels' deviation if their tail is exponential. For single windows it is at least this
+share of the small windows' deviation: tuned on sparse and two-valued textures, whose rare events need it."""
 
 PRIOR_EXAMPLES = 3
 """The spread of peaks that Gumbel's law implies counts as much as so many examples."""
@@ -34,12 +34,13 @@ class PeakLaw(NamedTuple):
     @classmethod
     def fit(cls, held_out: HeldOut) -> Self:
         peaks, log_areas = held_out.peaks[:, :2], np.log(held_out.peaks[:, 2:])
-        growth = GROWTH * np.array([held_out.noise, held_out.smoothed_noise])
+        growth = np.array([max(held_out.noise, RARE_EVENTS * held_out.unevenness), held_out.smoothed_noise])
         alike = peaks + growth * (log_areas.mean() - log_areas)  # as if the examples had one size
         count, gumbel = len(peaks), (math.pi * growth) ** 2 / 6
         variance = (alike.var(axis=0) * count + PRIOR_EXAMPLES * gumbel) / (count - 1 + PRIOR_EXAMPLES)
-        width = np.sqrt(variance * (1 + 1 / count) + held_out.drift**2)
-        freedom = min(count + 2 * PRIOR_EXAMPLES, 20)  # the upper tail stays heavier than a normal one
+        drift = np.array([DRIFT, held_out.drift])  # no number of examples shows every single window
+        width = np.sqrt(variance * (1 + 1 / count) + drift**2)
+        freedom = min(count + 1 + PRIOR_EXAMPLES, FREEDOM)  # the upper tail stays heavier than a normal one
         return cls(alike.mean(axis=0), width, growth, np.full(2, log_areas.mean()), np.full(2, freedom))
 
     def p_value(self, peaks: np.ndarray, area: float) -> float:
