@@ -33,7 +33,7 @@ FIGURES = {
     "ensembles": lambda: plots.ensembles(SAMPLES, count=2),
     "error_rate": plots.error_rate,
     "estimation": lambda: plots.estimation(GRASS, equalize=GRAVEL),
-    "haralick_map": lambda: plots.haralick_map(GRASS, tw.haralick_map(GRASS, features=["contrast"])),
+    "haralick_map": lambda: plots.haralick_map(GRASS),
     "markov": lambda: plots.markov(GRASS, size=32),
     "moment_error": lambda: plots.moment_error(tw.moment_error(GRASS)),
     "neighbour_histogram": lambda: plots.neighbour_histogram(tw.MarkovField(GRASS)),
