@@ -187,7 +187,7 @@ def map_cases():
 
 def correlation_cases():
     phases = cache(lambda side: photograph(side) > 128)
-    for side, reach in ((2048, 512), (512, 16)):
+    for side, reach in ((2048, 512), (2048, 16)):
         yield Case(
             f"two_point_correlation, {side} x {side} to {reach}",
             lambda side=side, reach=reach: two_point_correlation(phases(side), offsets=reach),
@@ -200,6 +200,7 @@ def correlation_cases():
         "2048 x 2048 to 64, Dask": lambda: (chunked(phases(2048)), {"offsets": 64}),
         "2048 x 2048, two offsets": lambda: (phases(2048), {"offsets": [(1, 0), (0, 900)]}),
         "64 x 128 x 128 to 32": lambda: (volume() > 16, {"offsets": 32}),
+        "512 x 512 to 16": lambda: (phases(512), {}),
         "16 x 16": lambda: (phases(16), {}),
     }
     for name, given in inputs.items():
