@@ -2,8 +2,11 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import tempfile
+import time
+import timeit
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -11,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import scipy.fft
 import xarray as xr
-from case import Case
+from case import Case, Seconds
 from scipy.ndimage import gaussian_filter
 
 import texwidgets as tw
@@ -64,10 +67,21 @@ def chunked(image):
     return xr.DataArray(image, dims=("y", "x")).chunk(1024)
 
 
+def in_a_row(call):
+    """Time calls back to back. Pictologics' threads spin after each, and would slow ours in between."""
+    call()
+    time.sleep(0.3)
+    return Seconds(statistics.median(timeit.repeat(call, number=1, repeat=60)))
+
+
 def mahotas(images, levels=64):
     from mahotas.features import haralick
 
     return [haralick(image // (256 // levels), return_mean=True) for image in images]
+
+
+def masked_volume(values, mask):
+    return tw.haralick(values, mask=mask, levels=32, aggregate="3D_comb")
 
 
 def pictologics(levels, mask):
@@ -128,8 +142,8 @@ def image_cases():
     for dtype in ("float64", "int16"):
         yield Case(
             f"haralick, masked 64 x 128 x 128 {dtype}, 3D_comb",
-            lambda d=dtype: tw.haralick(volume(d), mask=ball(64, 128, 128), levels=32, aggregate="3D_comb"),
-            lambda d=dtype: pictologics(volume(d), ball(64, 128, 128)),
+            lambda d=dtype: in_a_row(partial(masked_volume, volume(d), ball(64, 128, 128))),
+            lambda d=dtype: in_a_row(partial(pictologics, volume(d), ball(64, 128, 128))),
             "Pictologics",
             target=1.5,
         )

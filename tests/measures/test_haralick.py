@@ -115,6 +115,14 @@ def test_a_large_masked_volume_is_counted_as_its_pairs_are():
     assert ours.sel(direction="x-y+z").item() == pytest.approx(np.mean(gaps**2), rel=1e-12)
 
 
+@pytest.mark.parametrize("shape", [(511, 509), (1021, 1023)])
+def test_an_image_shared_among_threads_or_tiles_matches_scikit_image(shape):
+    codes = np.tile(tw.datasets.texture("brick").values // 8, (2, 2))[: shape[0], : shape[1]]
+    matrices = graycomatrix(codes, [1], np.arange(4) * np.pi / 4, 32, symmetric=True, normed=True)
+    ours = tw.haralick(codes, bin_width=1, features="energy").item()
+    assert ours == pytest.approx(graycoprops(matrices, "ASM").mean(), rel=1e-12)
+
+
 def test_a_minimum_fixes_what_levels_mean():
     features = tw.haralick([[-950, -940, -900]], bin_width=25, minimum=-1000)  # levels 3, 3 and 5
     assert features.sel(feature="joint_avg") == 3.5

@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from ..checks import refuse
-from ..compute.threads import run_parallel
+from ..compute.threads import run_parallel, serial
 from ..images.intake import Image, Sample, as_pixels, list_items
 from ..images.masks import as_labels, is_one_label, is_slices
 from .binning import BinRule
@@ -16,6 +17,9 @@ from .formulas import FEATURES, check_features
 from .matrices import Pairing
 from .rows import measure_image
 from .tables import Subject, build_table, measure_subject
+
+SMALL = 2**16
+"""Arrays under this size take most of their time in Python, where threads get in each other's way."""
 
 
 def haralick(
@@ -125,11 +129,13 @@ def haralick(
 
     if keys is not None:
         tasks = zip(items, _one_each(mask, keys, "mask"), _one_each(labels, keys, "labels"), strict=True)
-        sheets = run_parallel(
-            lambda task: measure_subject(prepare(*task[0], *task[1:]), rule, names),
-            tasks,
-            label="Measuring images",
-        )
+        small = all(isinstance(item, np.ndarray | xr.DataArray) and item.size < SMALL for _, item in items)
+        with serial() if small else nullcontext():
+            sheets = run_parallel(
+                lambda task: measure_subject(prepare(*task[0], *task[1:]), rule, names),
+                tasks,
+                label="Measuring images",
+            )
         return build_table(sheets, [key if np.isscalar(key) else str(key) for key in keys], names)
     subject = prepare(*items[0], mask, labels)
     if labels is not None or subject.pixels.band_count not in (1, 3):

@@ -118,7 +118,7 @@ def haralick_map(
 
     # A window that reaches across the image from any pixel need be no larger.
     halos = [min(side // 2, size - 1) for side, size in zip(sides, shape_3d(pixels.shape), strict=True)]
-    mapper = _TileMapper(bins, by_band, names, pairing, pairing.steps(pixels), halos)
+    mapper = _TileMapper(bins, by_band, names, pairing, np.array(pairing.steps(pixels)), halos)
     sizes = {"band": len(bins), "direction": len(pairing.directions), "feature": len(names)}
     leading: dict[str, Any] = {"band": band_labels(pixels)} if by_band else {}
     leading |= {"direction": None} if per_direction else {}

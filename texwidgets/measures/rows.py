@@ -10,17 +10,15 @@ from ..images.pixels import Pixels
 from .binning import NO_BINS, BinRule, Bins, encode_row
 from .formulas import FEATURES
 from .matrices import (
-    CountedMatrices,
     Pairing,
     count_matrices,
     count_run,
     flat_layout,
-    new_summaries,
     new_tables,
     shape_3d,
-    summarise,
 )
 from .spans import Span, grey_values, ranges, tail_length
+from .summaries import CountedMatrices, new_summaries, summarise
 
 BATCH = 128
 """Regions measured together: enough to spread NumPy's cost a call, and their summaries stay in cache."""
@@ -104,7 +102,7 @@ def _average(
     """Average the features of each region's matrices that have a pair. It has `sheets` sets of them."""
     each = _matrices_each(pairing)
     levels: Any = np.maximum(bins[:, 3], 1)
-    levels = levels[0] if (levels == levels[0]).all() else np.repeat(levels, sheets * each)[:, None]
+    levels = int(levels[0]) if (levels == levels[0]).all() else np.repeat(levels, sheets * each)[:, None]
     matrices = CountedMatrices(summaries, levels)
     used = matrices.pairs > 0
     table = np.array([*(FEATURES[name].of(matrices) for name in names), used, matrices.pairs]) * used
@@ -207,7 +205,7 @@ def _count_regions(
                 encode_row(own, every, bins, len(jumps), codes[places[run] - origin :])
             done += lengths[run]
         for run in range(first, stop):
-            count_run(codes, places[run] - origin, lengths[run], jumps, len(tables), counts)
+            count_run(codes, places[run] - origin, lengths[run], jumps, len(tables), 0, counts)
             if run + 1 == stop or sheets[run + 1] != sheets[run]:
                 summarise(tables, merged, summaries[written:])
                 counts[:] = 0

@@ -92,6 +92,22 @@ def _block_extremes(tile: Pixels) -> tuple[np.ndarray, np.ndarray]:
     return lows[used], highs[used]
 
 
+@kernel
+def true_span(flags: np.ndarray) -> tuple[int, int]:
+    """Return where the true flags start and stop, with no branch, so that it runs in vector lanes."""
+    first, stop = np.int32(flags.size), np.int32(0)
+    for i in range(flags.size):
+        first = min(first, np.int32(i if flags[i] else flags.size))
+        stop = max(stop, np.int32(i + 1 if flags[i] else 0))
+    return int(first), int(stop)
+
+
+@kernel
+def widen(first: int, stop: int, size: int) -> tuple[int, int]:
+    """Widen a span to whole vectors of 16, since a loop's remainder is slower than a few needless values."""
+    return first // 16 * 16, min(-(-stop // 16) * 16, size)
+
+
 @fast_kernel
 def _reduce_blocks(
     values: np.ndarray, valid: np.ndarray, limits: np.ndarray, lows: np.ndarray, highs: np.ndarray
@@ -102,7 +118,12 @@ def _reduce_blocks(
         start = np.uint64(block * BLOCK)
         flags = start if valid.size == values.size else np.uint64(0)
         low, high = top, bottom
-        for i in range(min(BLOCK, values.size - block * BLOCK)):
+        size = min(BLOCK, values.size - block * BLOCK)
+        first, stop = 0, size
+        if values.itemsize > 4 and valid.size == values.size:  # wide values cost more to read than to skip
+            first, stop = true_span(valid[block * BLOCK : block * BLOCK + size])
+            first, stop = widen(first, stop, size)
+        for i in range(first, stop):
             value, use = values[start + np.uint64(i)], valid[flags + np.uint64(i)]
             small, large = value if use else top, value if use else bottom
             low, high = small if small < low else low, large if large > high else high

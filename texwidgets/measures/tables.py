@@ -1,5 +1,6 @@
 """Lay rows of features out as a table, by image, region and band."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -49,13 +50,13 @@ def measure_subject(subject: Subject, rule: BinRule, names: Sequence[str]) -> Sh
     """Measure each region in each band. Colour is one band, its luminance."""
     pixels, unmasked, labels, pairing = subject
     apart = pixels.band_count not in (1, 3)
-    greys = [(pixels.band(i), unmasked.band(i)) for i in range(pixels.band_count)]
+    greys = [(pixels.band(i), unmasked.band(i)) for i in range(pixels.band_count if apart else 0)]
     numbers, sizes, columns, failures = None, np.zeros(1), [], []
-    for grey, whole in greys if apart else [(pixels, unmasked)]:
+    for grey, whole in greys or [(pixels, unmasked)]:
         if labels is not None:
             numbers, sizes, rows = measure_regions(grey, labels, rule, pairing, names)
         else:
-            sizes = np.array([int(grey.validity().sum())])
+            sizes = np.array([math.prod(grey.shape) if grey.valid is None else int(grey.valid.sum())])
         try:
             if labels is not None:
                 rule.require_narrow_bins(whole)
@@ -66,7 +67,7 @@ def measure_subject(subject: Subject, rule: BinRule, names: Sequence[str]) -> Sh
             blank = measure_image(grey, None, pairing, names)
             rows = Rows(*(array.repeat(len(sizes), axis=0) for array in blank))
         columns.append(rows)
-    rows = Rows(*(np.stack(arrays, axis=1) for arrays in zip(*columns, strict=True)))
+    rows = Rows(*(np.array(arrays).swapaxes(0, 1) for arrays in zip(*columns, strict=True)))
     failure = failures[0] if len(failures) == len(columns) else None
     bands = band_labels(pixels) if apart else None
     return Sheet(pixels.name, pairing, numbers, bands, sizes, rows, failure)

@@ -86,7 +86,9 @@ class FeatureStudy:
         steps = Pairing("2D_avg", distance, False, 2).steps(self.pixels)
         chosen = slice(None) if index is None else [index]
         shown = np.where(part.validity(), encode(part, bins) + 1.0, np.nan)
-        found = FeatureAtPixel(feature, levels, values, mapped, pixel, box, shown, steps[chosen, 1:])
+        found = FeatureAtPixel(
+            feature, levels, values, mapped, pixel, box, shown, np.array(steps)[chosen, 1:]
+        )
         if not math.isnan(found.value):
             counts = np.moveaxis(count_matrices(part, bins, steps)[:-1, :-1, chosen], -1, 0).astype(float)
             totals = counts.sum(axis=(1, 2))
