@@ -52,6 +52,7 @@ class Engine:
         numbers: np.ndarray,
         *,
         window: int | None,
+        context: float | None,
         relight: bool,
         signature_for: Callable[[list[Pixels]], Signature],
         memory: Memory,
@@ -70,7 +71,9 @@ class Engine:
         features = features_for(signature, window)
         training = gather(examples, patches, numbers, with_novelty(features), lights, memory)
         read = [(kind, step) for kind, step in training.layout if step <= features.coarsest]
-        head = Head.fit(training.painted, training.anywhere, read, len(numbers))
+        head = Head.fit(
+            training.painted, training.anywhere, read, len(numbers), context if window is None else 1.0
+        )
         return cls(features, window, head, lighting, training)
 
     @functools.cached_property
@@ -105,7 +108,7 @@ class Engine:
             head_weights=(("sample", "input"), head.weights),
             head_bias=("sample", head.bias),
         )
-        return dataset.assign_attrs({"window": self.window} if self.window else {}, context=head.context)
+        return dataset.assign_attrs({"window": self.window} if self.window else {}, head_context=head.context)
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> Self:
@@ -116,7 +119,7 @@ class Engine:
             stored_array(dataset, "head_centre", {"input": len(layout)}),
             stored_array(dataset, "head_weights", {"sample": None, "input": len(layout)}),
             stored_array(dataset, "head_bias", {"sample": None}),
-            float(dataset.attrs["context"]),
+            float(dataset.attrs["head_context"]),
         )
         lighting = Lighting.from_dataset(dataset, signature) if "lights" in dataset else None
         return cls(

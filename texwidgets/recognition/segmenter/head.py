@@ -14,21 +14,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...compute.threads import run_parallel, single_blas
+from .context import choose_context
+from .discriminant import Moments
 from .features import Block, Layout, Plane
-from .folds import FOLDS, compact_folds
 
-# These were tuned together, on steel, alloy and aerial scenes and Brodatz mosaics (docs/segmentation.md).
-RIDGE = 0.5
-"""Added to the variance of each feature, once that is standardised and weighted."""
-
-BETWEEN = 0.04
-"""The part of the scatter between classes that counts as noise, so that trust in a contrast is bounded."""
-
-MARGIN = 5
-"""The log odds of a class against its nearest rival, at its own mean."""
-
-UNPAINTED = 0.3
-"""The weight of the pixels that the head labelled itself."""
+# These were tuned together, on steel, alloy and aerial scenes and Brodatz mosaics.
+UNPAINTED = 0.45
+"""The weight of the pixels that the head labelled itself, beside that of the painted ones."""
 
 PRIOR = 0.7
 """The power of a class's share in its probability. At 1, Bayes' rule, rare classes are lost."""
@@ -38,9 +30,6 @@ LEAST_SHARE = 0.01
 
 WITHIN = 0.95
 """The part of a feature's unit that is its spread within classes; the rest is its spread over all."""
-
-FINE_ERROR, LEAST_CONTEXT = 0.12, 0.05
-"""Surroundings count in full if the finest features err so often, and never for less than this."""
 
 DOUBT = 30
 """A class that the head finds at fewer unpainted points than this takes less from them."""
@@ -94,28 +83,32 @@ class Head:
     context: float
 
     @classmethod
-    def fit(cls, painted: Points, anywhere: Points, layout: Layout, count: int) -> Self:
+    def fit(
+        cls, painted: Points, anywhere: Points, layout: Layout, count: int, context: float | None
+    ) -> Self:
         """Fit `count` classes to painted pixels, and to a fair sample of all pixels, which may be empty."""
         painted, anywhere = (points.first(len(layout)) for points in (painted, anywhere))
         steps = np.array([step for _, step in layout])
-        importances = np.array([importance(*entry, broad=steps[0] > 1) for entry in layout], np.float32)
+        importances = np.array([importance(*entry, broad=bool(steps[0] > 1)) for entry in layout], np.float32)
         centre = np.vecdot(painted.values, painted.trust) / np.maximum(painted.trust.sum(axis=1), 1e-6)
         known, others = ((points.values - centre[:, None]) * points.trust for points in (painted, anywhere))
         shares = _class_weights(painted.classes, count)
         with single_blas:
             scale = (importances / _deviations(known, others, shares))[:, None]
-            context = _context(known[steps <= 2] * scale[steps <= 2], painted, shares)
+            if context is None:
+                few = np.array([kind != "landmarks" for kind, _ in layout])  # they would triple the time
+                context = choose_context(known[few] * scale[few], steps[few], shares, painted.places)
             scale[steps > 1] *= context
             known *= scale
             others *= scale
-            strokes = _Moments.of(known, shares)
+            strokes = Moments.of(known, shares)
             weights, bias = strokes.discriminant()
             if others.size and count > 1:
                 scores = weights @ others + bias[:, None]
                 guessed = (scores + _log_prior(scores)[:, None]).argmax(axis=0)
                 classes = np.where(anywhere.classes >= 0, anywhere.classes, guessed)
-                guesses = _Moments.of(others, _class_weights(classes, count, doubt=DOUBT))
-                weights, bias = strokes.blend(guesses, UNPAINTED).discriminant()
+                guesses = Moments.of(others, _class_weights(classes, count, doubt=DOUBT))
+                weights, bias = strokes.plus(guesses, UNPAINTED).discriminant()
                 bias += _log_prior(weights @ others + bias[:, None])
         return cls(centre, weights * scale.T, bias, context)
 
@@ -145,79 +138,12 @@ class Head:
         return part if block.trust is None else part * block.trust
 
 
-class _Moments(NamedTuple):
-    """Weighted sums over points: for each class its weight and its first moment, and the second of all."""
-
-    weight: np.ndarray
-    first: np.ndarray
-    second: np.ndarray
-
-    @classmethod
-    def of(cls, values: np.ndarray, shares: np.ndarray) -> Self:
-        rooted = values * np.sqrt(shares.sum(axis=0))
-        halves = np.array_split(rooted, 2 if rooted.size > 2**17 else 1, axis=1)
-        second = functools.reduce(operator.iadd, run_parallel(lambda part: part @ part.T, halves))
-        return cls(shares.sum(axis=1), shares @ values.T, second)
-
-    def blend(self, other: Self, part: float) -> Self:
-        return type(self)(*(a * (1 - part) + b * part for a, b in zip(self, other, strict=True)))
-
-    def discriminant(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the weights and the bias of each class's score."""
-        from scipy.linalg import cho_factor, cho_solve
-
-        means = self.first / self.weight[:, None]
-        middle = self.first.sum(axis=0) / self.weight.sum()
-        apart = means - middle
-        left, right = (
-            np.vstack([-means, apart]),
-            np.vstack([self.first, BETWEEN * self.weight[:, None] * apart]),
-        )
-        scatter = left.T @ right  # takes the classes' means out, and puts a little of their scatter back
-        scatter += self.second
-        scatter[np.diag_indices_from(scatter)] += RIDGE
-        weights = cho_solve(
-            cho_factor(scatter.T, lower=True, overwrite_a=True, check_finite=False),
-            apart.T,
-            check_finite=False,
-        ).T
-        bias = -(weights * (middle + apart / 2)).sum(axis=1)
-
-        at_means = weights @ means.T + bias[:, None]
-        leads = at_means.diagonal() - at_means
-        np.fill_diagonal(leads, np.inf)
-        usual_lead = np.median(leads.min(axis=0))
-        calm = np.float32(MARGIN / max(usual_lead, MARGIN))  # strokes flatter the fit, so it is only lowered
-        return weights * calm, bias * calm
-
-
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Return probabilities along the first axis."""
     odds = scores - scores.max(axis=0)
     np.exp(np.maximum(odds, -40, out=odds), out=odds)  # subnormals are slow
     odds *= 1 / odds.sum(axis=0)
     return odds
-
-
-def _context(fine: np.ndarray, painted: Points, shares: np.ndarray) -> float:
-    """Return the weight of the surroundings, by how the `fine` features alone do on held-out paint.
-
-    A few strokes differ in their surroundings by chance too. Where the pixels tell the classes apart, to heed
-    the surroundings would only blur thin things.
-    """
-    members = [np.flatnonzero(share) for share in shares]
-    if not len(fine) or min(map(len, members)) < FOLDS:
-        return 1.0
-    error = 0.0
-    for parts in zip(
-        *([own[f] for f in compact_folds(painted.places[:, own])] for own in members), strict=True
-    ):
-        held = np.zeros(fine.shape[1], bool)
-        held[np.concatenate(parts)] = True
-        weights, bias = _Moments.of(fine[:, ~held], shares[:, ~held]).discriminant()
-        wrong = (weights @ fine[:, held] + bias[:, None]).argmax(axis=0) != painted.classes[held]
-        error += shares[:, held].sum(axis=0) @ wrong
-    return float(np.clip(error / FINE_ERROR, LEAST_CONTEXT, 1))
 
 
 def _class_weights(classes: np.ndarray, count: int, doubt: int = 0) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The public segmenter: fit, apply, save."""
 
+import dataclasses
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import xarray as xr
 
-from ...checks import check_choice, check_fraction, check_integer
+from ...checks import check_choice, check_fraction, check_integer, check_positive, refuse
 from ...images.frame import Frame
 from ...images.intake import Image, Sample, as_pixels
 from ...images.masks import as_box
@@ -16,6 +17,7 @@ from ...images.pixels import Pixels
 from ...stored import stored_array
 from ..signature import Signature
 from . import results
+from .context import LEAST_CONTEXT
 from .engine import Engine
 from .memory import Memory
 from .paint import MAX_CLASSES, Paint, read_paint
@@ -35,6 +37,9 @@ class TextureSegmenter:
     window : int, optional
         By default, borders follow the image's edges, down to single pixels. Give an odd side from 5 to 255
         for broad textures only: votes are then pooled over it, and narrower things are passed over.
+    context : float, optional
+        How much a pixel's surroundings count, from 0.05 (little more than its own value or spectrum) to 1. By
+        default, held-out strokes decide.
     relight : bool, default True
         Whether to bring each image to the brightness and contrast of the painted ones, where they plainly
         differ. Turn it off for calibrated values, such as Hounsfield units or reflectance.
@@ -79,8 +84,22 @@ class TextureSegmenter:
     """
 
     def __init__(
-        self, *, window: int | None = None, relight: bool = True, channel_axis: int | None = None
+        self,
+        *,
+        window: int | None = None,
+        context: float | None = None,
+        relight: bool = True,
+        channel_axis: int | None = None,
     ) -> None:
+        if context is not None and not LEAST_CONTEXT <= check_positive("context", context) <= 1:
+            raise refuse(
+                "context", context, f"give a number from {LEAST_CONTEXT} to 1, or None to let paint decide"
+            )
+        if context is not None and window is not None:
+            raise refuse(
+                "context", context, "with a window, surroundings always count; leave one of them out"
+            )
+        self._context = None if context is None else float(context)
         self._window = None if window is None else check_integer("window", window, 5, 255, odd=True)
         self._relight = check_choice("relight", relight, (True, False))
         self._channel_axis = (
@@ -93,6 +112,16 @@ class TextureSegmenter:
     def window(self) -> int | None:
         """The side over which votes are pooled, or None if borders follow the image's edges."""
         return self._window
+
+    @property
+    def context(self) -> float | None:
+        """How much surroundings count, or None if the paint decides."""
+        return self._context
+
+    @property
+    def context_(self) -> float:
+        """How much surroundings count in the fitted model."""
+        return self._fitted().head.context
 
     @property
     def relight(self) -> bool:
@@ -317,20 +346,42 @@ class TextureSegmenter:
             segment, self.names_ + [NO_CLASS] * (alpha > 0), files, output, suffix, overwrite
         )
 
+    def with_window(self, window: int | None) -> Self:
+        """Return a segmenter with another window, which shares the features that this one keeps.
+
+        Parameters
+        ----------
+        window : int or None
+            The new window.
+
+        Returns
+        -------
+        TextureSegmenter
+            Fitted already if this one is and both have a window: its side changes only the pooling.
+        """
+        other = type(self)(window=window, relight=self.relight, channel_axis=self.channel_axis)
+        other._memory = self._memory
+        if self._engine and self.window and window:
+            other._engine = dataclasses.replace(self._engine, window=window)
+            other.classes_, other.names_, other._frame = self.classes_, self.names_, self._frame
+        return other
+
     def to_dataset(self) -> xr.Dataset:
         """Return the fitted model, which holds no image and no stroke. `save` writes it."""
         dataset = (
             self._fitted().to_dataset().assign_coords(sample=self.names_, number=("sample", self.classes_))
         )
-        axis = {} if self.channel_axis is None else {"channel_axis": self.channel_axis}
-        return dataset.assign_attrs(self._frame.to_attrs() | axis)
+        given = {"context": self.context, "channel_axis": self.channel_axis}
+        return dataset.assign_attrs(
+            self._frame.to_attrs() | {k: v for k, v in given.items() if v is not None}
+        )
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> Self:
         """Rebuild a segmenter from the result of `to_dataset`."""
         engine = Engine.from_dataset(dataset)
-        relight, axis = engine.lighting is not None, dataset.attrs.get("channel_axis")
-        self = cls(window=engine.window, relight=relight, channel_axis=axis)
+        given = {name: dataset.attrs.get(name) for name in ("window", "context", "channel_axis")}
+        self = cls(relight=engine.lighting is not None, **given)
         self.classes_ = stored_array(dataset, "number", {"sample": None}, np.int64)
         if not 0 < len(self.classes_) <= MAX_CLASSES or (np.diff(self.classes_, prepend=0) <= 0).any():
             raise ValueError(f"its classes are not up to {MAX_CLASSES} increasing numbers from 1")
@@ -339,7 +390,12 @@ class TextureSegmenter:
         return self
 
     def _fit(self, paint: Paint, signature_for: Callable[[list[Pixels]], Signature]) -> Self:
-        options: dict[str, Any] = {"window": self.window, "relight": self.relight, "memory": self._memory}
+        options: dict[str, Any] = {
+            "window": self.window,
+            "context": self.context,
+            "relight": self.relight,
+            "memory": self._memory,
+        }
         self._engine = Engine.fit(
             paint.examples, paint.patches, paint.numbers, signature_for=signature_for, **options
         )

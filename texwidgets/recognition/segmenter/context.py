@@ -1,0 +1,52 @@
+"""Choose how much a pixel's surroundings count, by holding paint out.
+
+A few strokes differ in their surroundings by chance too. Where the pixels themselves tell the classes apart,
+as thin phases and spectra do, to heed the surroundings would only blur the result.
+"""
+
+import numpy as np
+
+from .discriminant import RIDGE, Moments
+from .folds import FOLDS, compact_folds, stroke_folds
+
+# Tuned on the scenes that `discriminant` names, a Landsat scene, and drawn lines and particles.
+LEAST_CONTEXT = 0.05
+
+FINE_STEP, FINE_ERROR = 2, 0.12
+"""Surroundings count in full only if the features up to this grid, alone, err so often."""
+
+HANDICAPS = {1.0: 0, 0.45: 0.02, 0.2: 0.03}
+"""The weights that are tried on held-out strokes, and by how much less each must err to be chosen."""
+
+
+def choose_context(values: np.ndarray, steps: np.ndarray, shares: np.ndarray, places: np.ndarray) -> float:
+    """Return the weight of all but the finest grid, given the painted points' weighted features."""
+    members = [np.flatnonzero(share) for share in shares]
+    if len(members) < 2 or min(map(len, members)) < FOLDS:
+        return 1.0
+    parts, strokes = np.empty((2, values.shape[1]), int)
+    for index, own in enumerate(members):
+        for fold, part in enumerate(compact_folds(places[:, own])):
+            parts[own[part]] = fold
+        strokes[own] = stroke_folds(places[:, own], first=index)
+    (fine_error,) = _held_out_errors(values[steps <= FINE_STEP], shares, parts, [RIDGE])
+    most = max(fine_error / FINE_ERROR, LEAST_CONTEXT)
+    if most <= min(HANDICAPS):
+        return most
+    # To multiply a feature by a weight is to divide its ridge by the square.
+    ridges = [np.where(steps > 1, RIDGE / weight**2, RIDGE) for weight in HANDICAPS]
+    errors = _held_out_errors(values, shares, strokes, ridges) + list(HANDICAPS.values())
+    return float(min(list(HANDICAPS)[errors.argmin()], most))
+
+
+def _held_out_errors(values: np.ndarray, shares: np.ndarray, folds: np.ndarray, ridges: list) -> np.ndarray:
+    """Return, for each ridge, the weight of the points that a head fitted without their fold gets wrong."""
+    everything, errors = Moments.of(values, shares), np.zeros(len(ridges))
+    for fold in np.unique(folds[folds >= 0]):
+        held, own = values[:, folds == fold], shares[:, folds == fold]
+        rest = everything.plus(Moments.of(held, own), -1)
+        for index, ridge in enumerate(ridges):
+            weights, bias = rest.discriminant(ridge)
+            wrong = (weights @ held + bias[:, None]).argmax(axis=0) != own.argmax(axis=0)
+            errors[index] += own.sum(axis=0) @ wrong
+    return errors
