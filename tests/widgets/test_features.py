@@ -67,8 +67,10 @@ def test_the_code_and_the_saved_result_are_the_map_on_show(reproduces, rasters, 
 def test_a_large_image_is_mapped_around_the_pixel_as_the_whole_would_be(rasters):
     explorer = FeatureExplorer(np.tile(GRAVEL, (15, 12)), pixel=(300, 950))
     whole = explorer.result.values[0]
-    np.testing.assert_array_equal(rasters(explorer, "map")[0], whole[44:556, 448:])
-    assert readout.read(panel(explorer, "map"), 500, 50).text.endswith(f"= {readout.number(whole[50, 500])}")
+    np.testing.assert_array_equal(rasters(explorer, "map")[0], whole[100:500, 560:])
+    assert readout.read(panel(explorer, "map"), 600, 150).text.endswith(
+        f"= {readout.number(whole[150, 600])}"
+    )
     explorer.whole = True
     np.testing.assert_array_equal(rasters(explorer, "map")[0], whole)
 

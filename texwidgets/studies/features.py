@@ -19,7 +19,7 @@ Region = tuple[slice, slice]
 
 DIRECTIONS = ("x", "x-y", "y", "x+y")
 
-MAX_WHOLE, SQUARE = 2**19, 512
+MAX_WHOLE, SQUARE = 2**19, 400
 """Of an image with more pixels than this, a square of this side is mapped, so that sliders keep up."""
 
 
