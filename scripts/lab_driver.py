@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import nbformat
@@ -61,9 +61,10 @@ def running_lab(folder):
 
 
 def _wait_for(server, home):
-    for _ in range(600):
+    for _ in range(round(10 * PATIENCE)):
         if "is running at" in (home / "log").read_text():
-            return json.loads(next((home / "runtime").glob("jpserver-*.json")).read_text())
+            with suppress(StopIteration, json.JSONDecodeError):  # the file is not yet written
+                return json.loads(next((home / "runtime").glob("jpserver-*.json")).read_text())
         if server.poll() is not None:
             break
         time.sleep(0.1)

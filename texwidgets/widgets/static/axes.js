@@ -10,7 +10,8 @@ function scale({ limits, log }, from, to) {
   return place;
 }
 
-function ticks({ limits, log, whole, names }, count) {
+function ticks(axis, count) {
+  const { limits, log, whole, names } = axis;
   if (names.length) return names.map((name, index) => [index, name]);
   const [low, high] = limits.map(log ? Math.log10 : Number).sort((a, b) => a - b);
   const rough = (high - low) / Math.max(count, 3.6);
@@ -22,5 +23,5 @@ function ticks({ limits, log, whole, names }, count) {
     const extreme = value && (Math.abs(value) < (log ? 1e-2 : 1e-3) || Math.abs(value) >= 1e5);
     found.push([value, (extreme ? value.toExponential() : String(value)).replace("+", "").replaceAll("-", "−")]);
   }
-  return found;
+  return found.length < 2 && count < 8 ? ticks(axis, Math.max(count, 3.6) + 1.5) : found; // one tick gives no scale
 }

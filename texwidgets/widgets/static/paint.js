@@ -175,7 +175,7 @@ function paintPanel(pen, panel, width, height, store) {
     const ratio = Math.abs((panel.y.limits[1] - panel.y.limits[0]) / (panel.x.limits[1] - panel.x.limits[0]));
     left += (w - Math.min(w, h / ratio)) / 2;
     [w, h] = [Math.min(w, h / ratio), Math.min(h, w * ratio)];
-  }
+  } else if (!panel.y.names.length) h = Math.min(h, Math.max(1.1 * w, 280)); // a curve reads badly when tall and thin
   pen.frame = { left, top, right: left + w, bottom: top + h };
   [pen.x, pen.y] = [scale(panel.x, left, left + w), scale(panel.y, top + h, top)];
   clipped(pen, () => panel.marks.forEach((mark) => MARKS[mark.kind](pen, mark, store)));

@@ -201,7 +201,10 @@ class PanelView {
       const points = drag.stroke.points.map((value) => Math.round(value * 100) / 100);
       this.submit("stroke", { points }, () => this.strokes.splice(this.strokes.indexOf(drag.stroke), 1));
     } else if (drag?.moved && drag.box) this.submit("box", { name: drag.box.name, edges: drag.box.edges });
-    else if (drag && !drag.moved && this.panel.tool) this.send("pick", { x: drag.start.x, y: drag.start.y });
+    else if (drag && !drag.moved) {
+      this.reached = [drag.start.x, drag.start.y];
+      if (this.panel.tool) this.send("pick", { x: drag.start.x, y: drag.start.y });
+    }
   }
 
   pointercancel() {
