@@ -11,6 +11,9 @@ from ..signature import CELL, Signature
 TURN = 14
 """A turn of this many degrees counts as much as two small windows differ. Tuned on Brodatz plates."""
 
+LIGHT = 0.5
+"""So does a change of all the bands by this many deviations, or of their log contrast by half as much."""
+
 SHIFT_WEIGHT = 4
 """The weight of the changes that shifts by parts of a pixel make: the least that passes fine weaves."""
 
@@ -19,12 +22,16 @@ _PATCH = 48  # in a smaller one, noise hides which way a shift moves the feature
 _LOBES = 8  # enough to shift a period of three pixels
 
 
-def room_for_moves(signature: Signature, planes: np.ndarray) -> np.ndarray:
-    """Return a covariance of the features that covers a slight turn, and any shift against the pixels."""
+def room_for_changes(signature: Signature, planes: np.ndarray, segmented: bool) -> np.ndarray:
+    """Return a covariance of the features that covers a slight turn and, unless the image is `segmented`,
+    any shift against the pixels and a change of light in all bands at once."""
     with single_blas:
+        turning = _turning(signature, planes)
+        if segmented:
+            return np.outer(turning, turning)
         shifts = _shifting(signature, planes)
-        moves = np.vstack([_turning(signature, planes), shifts]).astype(np.float32)
-        room = moves.T @ moves
+        changes = np.vstack([turning, shifts, _relighting(signature)]).astype(np.float32)
+        room = changes.T @ changes
     room[np.diag_indices(len(room))] += (shifts**2).sum(axis=0)  # for the shifts between those tried
     return room
 
@@ -41,6 +48,12 @@ def _turning(signature: Signature, planes: np.ndarray) -> np.ndarray:
         signature.mean(views.warp(planes, degrees)) for degrees in (10, -10)
     )
     return (left - right) * (TURN / 20 if left_coverage and right_coverage else 0)
+
+
+def _relighting(signature: Signature) -> np.ndarray:
+    """Return how the bands' features change with the brightness, and with the contrast, of all the bands."""
+    groups = np.array([group.name for group in signature.groups for _ in group.members])
+    return LIGHT * np.array([groups == "band_mean", np.isin(groups, ["band_spread", "band_step"]) / 2])
 
 
 def _shifting(signature: Signature, planes: np.ndarray) -> np.ndarray:
@@ -84,8 +97,7 @@ def _measure_noise(order: int, bandwidth: float, colour: bool, bands: int) -> np
     noise = np.fft.irfft2(np.fft.rfft2(white) / (frequency + 0.05) ** 1.5)  # as photographs fall off
     noise /= noise.std()
     grey = noise[0] * np.exp(noise[-1] / 4)  # whose contrast varies, as theirs does
-    planes = 0.3 * noise[:-1] + grey  # and whose bands are much alike
+    planes = 0.3 * noise[:-1]  # and whose hues, and bands' departures from the grey, are weak
     planes[0] = grey
-    planes[1 : 1 + 2 * colour] -= grey
     features, coverage = signature.windows(signature.cells(planes.astype(np.float32)), window)
     return np.concatenate(features)[:, coverage > 0.99].var(axis=1) * window**2

@@ -25,7 +25,7 @@ DRIFT = 0.187
 FREEDOM = 20
 """The degrees of freedom of Student's t."""
 
-SMOOTHED_NOISE = 0.3
+SMOOTHED_NOISE = 0.25
 """The share of the levels' deviation that sharpening leaves, as measured on Gaussian fields."""
 
 _STEPS, _LOWEST, _HIGHEST = 32, -16, 96  # of the table of tails; beyond, they are 1 and under 1e-27

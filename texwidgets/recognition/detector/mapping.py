@@ -140,7 +140,7 @@ def _unlikeness(textures: Textures, excess: np.ndarray) -> np.ndarray:
     A texture's centre has next to no noise, so this ranks a window better than its own distance alone.
     """
     apart = np.log((textures.centres**2).sum(axis=1) + CENTRE_NOISE)
-    if len(apart) > 1:
+    if textures.own > 1:
         apart[0] = apart[1:].min()  # the sample stands for the nearest of them
     weights = np.exp(excess.min(axis=0) - excess)
     grid = np.einsum("k,kyx->yx", apart - apart[0], weights) / weights.sum(axis=0)

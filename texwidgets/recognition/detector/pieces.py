@@ -60,9 +60,10 @@ def region_pieces(reader: Reader, pixels: Pixels, regions: list[Region]) -> list
 
 def _surrounded(reader: Reader, pixels: Pixels, corner: list[int], focus: np.ndarray) -> Piece:
     *z, top, left = corner
-    above, before = min(top, reader.halo), min(left, reader.halo)
-    rows = slice(top - above, top + focus.shape[0] + reader.halo)
-    columns = slice(left - before, left + focus.shape[1] + reader.halo)
+    margin = reader.halo + reader.window  # the windows beside the focus show how noisy a window is
+    above, before = min(top, margin), min(left, margin)
+    rows = slice(top - above, top + focus.shape[0] + margin)
+    columns = slice(left - before, left + focus.shape[1] + margin)
     crop = pixels[*z, rows, columns].compute()
     placed = np.zeros(crop.shape, bool)
     placed[above : above + focus.shape[0], before : before + focus.shape[1]] = focus

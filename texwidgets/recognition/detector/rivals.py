@@ -55,7 +55,9 @@ class _Split(NamedTuple):
     step: float
 
 
-def find_textures(white: np.ndarray, near: np.ndarray, far: np.ndarray, examples: np.ndarray) -> Textures:
+def find_textures(
+    white: np.ndarray, near: np.ndarray, far: np.ndarray, examples: np.ndarray, own_limit: float
+) -> Textures:
     """Find the textures of an image.
 
     Parameters
@@ -66,6 +68,8 @@ def find_textures(white: np.ndarray, near: np.ndarray, far: np.ndarray, examples
         Which of them are somewhat like the sample, and which are plainly not.
     examples
         (window, feature): some windows of the sample.
+    own_limit
+        The greatest squared distance of a centre that is the sample's texture.
     """
     rivals = _cluster(white[_inland(far, near)], MOST_FAR)
     area = near
@@ -81,6 +85,8 @@ def find_textures(white: np.ndarray, near: np.ndarray, far: np.ndarray, examples
         own += [split.near, split.far]
     elif area.any():
         own.append(white[area].mean(axis=0))
+    rivals += [centre for centre in own if centre @ centre > own_limit]
+    own = [centre for centre in own if centre @ centre <= own_limit]
     return Textures(np.array(own + rivals, np.float32), len(own))
 
 

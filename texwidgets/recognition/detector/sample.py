@@ -74,6 +74,12 @@ class SampleWindows:
         coverage = np.concatenate([grid.ravel() for grid in coverages])
         return cls(reader, pieces, [grid.shape for grid in coverages], *joined, coverage)  # type: ignore[call-arg]
 
+    @property
+    def is_segmented(self) -> bool:
+        """Whether the sample has just two values. Then it has no lighting or focus that could differ."""
+        greys = (piece.planes[0] for piece in self.pieces)
+        return not any(((grey > np.nanmin(grey)) & (grey < np.nanmax(grey))).any() for grey in greys)
+
     def only(self, examples: np.ndarray) -> Self:
         """Return the windows of some of the examples."""
         kept = [i for i, piece in enumerate(self.pieces) if piece.example in examples]
@@ -108,8 +114,8 @@ class Scatter:
             self._scatter = self._rows.T @ self._rows
         self._scatter[np.diag_indices(len(centre))] *= 1.001  # rounding cannot then leave it indefinite
         fullest = max((piece.planes for piece in sample.pieces), key=lambda p: np.isfinite(p).sum())
-        self._room = allowances.room_for_moves(reader.signature, fullest)
-        self._slack = reader.signature.slack()
+        self._room = allowances.room_for_changes(reader.signature, fullest, sample.is_segmented)
+        self._slack = 1.0 if sample.is_segmented else reader.signature.slack()
         self._floor = noise_share * allowances.noise_variances(reader.signature) / reader.small_window**2
 
     def share(self, held: np.ndarray) -> float:

@@ -30,6 +30,7 @@ def to_dataset(texture: Texture) -> xr.Dataset:
         dataset["held_out"] = ("held_out_window", texture.held_out)
         dataset["peak_law"] = (tuple(_PEAK_DIMS), np.array(texture.peaks))
     recipe = {"window": reader.window, "knee": reader.knee, "rival_weight": texture.rival_weight}
+    recipe["own_limit"] = texture.own_limit
     return dataset.assign_attrs(recipe | _as_attrs(texture.law) | _as_attrs(texture.sharpening))
 
 
@@ -47,14 +48,14 @@ def from_dataset(dataset: xr.Dataset) -> Texture:
         peaks = PeakLaw(*stored_array(dataset, "peak_law", dict(_PEAK_DIMS), float))
     reader = Reader(signature, check_window(attrs["window"]), check_positive("knee", attrs["knee"]))
     sharpening, law = _from_attrs(Sharpening, attrs), _from_attrs(Law, attrs)
-    metric, rival_weight = Metric(mean, whitener), float(attrs["rival_weight"])
-    return Texture(reader, metric, sharpening, law, examples, held_out, peaks, rival_weight)
+    rivalry = float(attrs["rival_weight"]), check_positive("own_limit", attrs["own_limit"])
+    return Texture(reader, Metric(mean, whitener), sharpening, law, examples, held_out, peaks, *rivalry)
 
 
 def from_format_1(dataset: xr.Dataset) -> xr.Dataset:
-    """Keep an old detector's metric and sharpening, so that it ranks windows as it did, and refit its laws."""
+    """Keep an old detector's metric and sharpening, so that it ranks windows as it did; refit its laws."""
     old = {name: float(dataset.attrs[f"null_{name}"]) for name in ("centre", "width", "drift")}
-    offset = 3 * OFFSET  # with no share of noise in their metric, old distances are about that much greater
+    offset = 3 * OFFSET  # with no noise in their metric, old distances are about that much greater
 
     def levels(scores: np.ndarray) -> np.ndarray:
         return as_levels(old["centre"] + old["width"] * scores, offset)
@@ -73,12 +74,13 @@ def from_format_1(dataset: xr.Dataset) -> xr.Dataset:
     law = Law.fit(held_out, offset)
     exponent, ceiling = (float(dataset.attrs[f"null_{name}"]) for name in ("exponent", "ceiling"))
     sharpening = Sharpening(exponent, ceiling, shift=0.37, blur=0.45, edge=0.6)
+    recipe = {"knee": 1e30, "rival_weight": 0.0, "own_limit": 1e30}  # which switches each of them off
     migrated = dataset.drop_vars("peaks").assign(
         held_out=("held_out_window", law.standardise(smooth)),
         examples=(("example_window", "white"), np.zeros((1, dataset.sizes["white"]))),
         peak_law=(tuple(_PEAK_DIMS), np.array(PeakLaw.fit(held_out))),
     )
-    return migrated.assign_attrs(_as_attrs(law) | _as_attrs(sharpening), knee=1e30, rival_weight=0.0)
+    return migrated.assign_attrs(_as_attrs(law) | _as_attrs(sharpening) | recipe)
 
 
 def _as_attrs(part: Any) -> dict[str, float]:

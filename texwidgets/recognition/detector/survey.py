@@ -74,7 +74,7 @@ def textures_among(texture: Texture, slices: list[Windows], patch: int | None = 
     steady = ndimage.median_filter(squared, (1, 3, 3), mode="nearest")  # so that the area has no holes
     near = (steady < limit) & (squared < 2 * limit)
     with single_blas:
-        return find_textures(white, usable & near, usable & ~near, texture.examples)
+        return find_textures(white, usable & near, usable & ~near, texture.examples, texture.own_limit)
 
 
 def _read_sheets(texture: Texture, sheets: list[Pixels], patch: int | None) -> Textures:

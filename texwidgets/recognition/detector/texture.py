@@ -21,12 +21,11 @@ from .windows import Reader
 RIVAL_WEIGHT = 0.3
 """In the score, the weight of the texture that best explains a window. Tuned on Brodatz mosaics."""
 
+SEGMENTED_DRIFT = 0.4
+"""The share of the drift that a two-valued image is allowed: its structure's, without a camera's."""
+
 LEAST_WINDOW = 9
 """A small region is mapped with a window of its own size, but of at least two cells."""
-
-UNCALIBRATED_DISTANCE = 12.0
-"""Stands in for the held-out squared distance of a region too small to hold any out: that of typical samples
-of two windows across."""
 
 _KEPT_WINDOWS, _KEPT_LEVELS = 32, 1000
 
@@ -48,6 +47,9 @@ class Texture:
     peaks
         The law for whole images, or None if the sample was too small to calibrate. Then `law` is a guess,
         which serves `match` but gives no p-value.
+    own_limit
+        A texture of the image whose centre has a greater squared distance is a rival, border or no border.
+        It stands in for the p-value that a small region lacks.
     """
 
     reader: Reader
@@ -58,6 +60,7 @@ class Texture:
     held_out: np.ndarray
     peaks: PeakLaw | None
     rival_weight: float = RIVAL_WEIGHT
+    own_limit: float = 1e30
 
 
 def fit_texture(signature: Signature, images: list[Pixels], window: int) -> Texture:
@@ -75,11 +78,7 @@ def fit_texture(signature: Signature, images: list[Pixels], window: int) -> Text
     if coverage.max() < 2 * LEAST_COVERAGE:
         raise _too_small(distinct, images, repeats)
     sharpening = fit_sharpening(squared, coverage)
-    # Slices of one volume share its lighting and focus, so only separate images show drift.
-    drift = DRIFT / min(count_examples(distinct), len(images)) ** 0.25
-    if all(_is_two_valued(piece.planes[0]) for piece in pieces):
-        drift /= 2  # a segmented image has no lighting or focus to drift
-    held_out = summarise(distinct, metric, squared, sharpening, drift)
+    held_out = summarise(distinct, metric, squared, sharpening, _drift(distinct, len(images)))
     law = Law.fit(held_out)
     shown = law.standardise(held_out.levels[views.spread_out(len(held_out.levels), _KEPT_LEVELS)])
     return Texture(reader, metric, sharpening, law, _examples(sample, metric), shown, PeakLaw.fit(held_out))
@@ -97,9 +96,21 @@ def fit_small_regions(signature: Signature, pixels: Pixels, regions: list[Region
             "choose one further from the border and from invalid pixels."
         )
     metric = Scatter(sample, noise_share=1).metric()  # so few windows say little about their own scatter
-    law = Law(math.log(UNCALIBRATED_DISTANCE + OFFSET), DRIFT)
-    sharpening = Sharpening(exponent=1, ceiling=2 * UNCALIBRATED_DISTANCE)
-    return Texture(reader, metric, sharpening, law, _examples(sample, metric), np.empty(0, np.float32), None)
+    noise = _noise_nearby(sample, metric)
+    # The regions' mean is noisy too. Neighbouring slices are taken to be worth half a window each.
+    error = noise / max(sum(_area(region) for region in regions) / reader.window**2 / 2, 1)
+    law = Law(math.log(noise + error + OFFSET), DRIFT)
+    sharpening, nothing = Sharpening(exponent=1, ceiling=2 * noise), np.empty(0, np.float32)
+    examples = _examples(sample, metric)
+    return Texture(reader, metric, sharpening, law, examples, nothing, None, own_limit=error + OFFSET / 2)
+
+
+def _drift(sample: SampleWindows, images: int) -> float:
+    """Return the allowance for drift. Its powers were tuned on Brodatz plates."""
+    # Each example shows some of the drift, but slices of one volume share its lighting and focus.
+    drift = DRIFT / min(count_examples(sample), images) ** 0.25
+    drift *= max(sample.reader.window / 25, 1) ** 0.5  # in a wider window, the same drift stands out more
+    return drift * SEGMENTED_DRIFT if sample.is_segmented else drift
 
 
 def _require_size(sample: SampleWindows, images: list[Pixels], repeats: bool) -> None:
@@ -126,14 +137,30 @@ def _valid_area(sample: SampleWindows) -> int:
     return sum(int(np.isfinite(piece.planes[0]).sum()) for piece in sample.pieces)
 
 
+def _noise_nearby(sample: SampleWindows, metric: Metric) -> float:
+    """Return half the median squared distance between windows side by side, in and around the regions."""
+    step, halves = math.ceil(sample.reader.window / CELL), []
+    white = metric.whiten(sample.large)
+    for cells in sample.grids(np.arange(len(white))):
+        for grid in (cells, cells.T):
+            here, there = grid[:-step].ravel(), grid[step:].ravel()
+            coverage = np.minimum(sample.coverage[here], sample.coverage[there])
+            squared = ((white[here] - white[there]) ** 2).sum(axis=1)
+            halves.append((squared * coverage / 2)[coverage > 0.5])
+    found = np.concatenate(halves)
+    return float(np.median(found)) if found.size else OFFSET
+
+
+def _area(region: Region) -> int:
+    if region.inside is None:
+        return math.prod(span.stop - span.start for span in region.box)
+    return int(region.inside.sum())
+
+
 def _area_in_a_slice(region: Region) -> int:
     if region.inside is None:
         return math.prod(span.stop - span.start for span in region.box[-2:])
     return int(region.inside.sum(axis=(-2, -1)).max())
-
-
-def _is_two_valued(plane: np.ndarray) -> bool:
-    return not ((plane > np.nanmin(plane)) & (plane < np.nanmax(plane))).any()
 
 
 def _examples(sample: SampleWindows, metric: Metric) -> np.ndarray:

@@ -12,8 +12,8 @@ import numpy as np
 from .law import DRIFT, FREEDOM, HeldOut
 
 RARE_EVENTS = 0.8
-"""Gumbel's scale is the levels' deviation if their tail is exponential. For single windows it is at least this
-share of the small windows' deviation: tuned on sparse and two-valued textures, whose rare events need it."""
+"""Gumbel's scale is the levels' deviation if their tail is exponential. For single windows it is at least
+this share of the small windows' deviation: tuned on sparse and two-valued textures, for their rare events."""
 
 PRIOR_EXAMPLES = 3
 """The spread of peaks that Gumbel's law implies counts as much as so many examples."""

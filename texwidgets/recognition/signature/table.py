@@ -81,12 +81,12 @@ def texture_groups(scale: Scale, detailed: bool) -> list[Group]:
 
 
 def band_groups(count: int) -> list[Group]:
-    """Return the features of each band of an image that has several."""
+    """Return the features of each band of an image that has several. A spectrum's shape gets no slack."""
     bands = range(count)
     steps = [f"{band}_{direction}" for band in bands for direction in DIRECTIONS]
     return [
-        Group("band_mean", bands, lambda m: m.mean, 8),
-        Group("band_spread", bands, lambda m: np.log(m.deviation), 8),
+        Group("band_mean", bands, lambda m: m.mean, 1),
+        Group("band_spread", bands, lambda m: np.log(m.deviation), 1.5),
         Group("band_step", steps, BandMeans.log_steps, 1.5),
         Group("band_correlation_with_next", bands, BandMeans.correlation, 1.5),
     ]
