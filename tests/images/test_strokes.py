@@ -34,7 +34,7 @@ def test_the_thinnest_dab_paints_one_pixel():
 def test_paint_lies_over_labels_and_regions_under_both():
     onto = np.array([[7, 7, 7, 0, 0, 0]])
     strokes = [{"sample": s, "points": [(0, x)], "width": 1} for s, x in (("new", 0), (None, 1), (None, 5))]
-    regions = {"wide": np.s_[:, 2:], "narrow": [np.s_[:, 4:5]]}
+    regions = {"wide": np.s_[:, 2:], "narrow": [np.s_[:, 4:5]], "new": []}
     labels = draw_labels(np.zeros((1, 6)), strokes, regions=regions, onto=onto, names={2: "narrow", 7: "old"})
     assert labels.values.tolist() == [[9, 0, 7, 8, 2, 8]]
     assert labels.attrs["class_names"] == ["narrow", "old", "wide", "new"]

@@ -192,6 +192,8 @@ def _squared_gaps(y: np.ndarray, x: np.ndarray, start: np.ndarray, end: np.ndarr
 
 
 def _each(given: Any, pixels: Pixels) -> list[Region]:
+    if isinstance(given, list) and not given:  # an explorer's sample that has only strokes
+        return []
     single = is_slices(given) or is_one_label(given)
     items = [("regions", given)] if single else list_items(given, "regions")
     return [as_region(item, pixels, name=name) for name, item in items]

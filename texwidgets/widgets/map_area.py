@@ -36,7 +36,7 @@ class AreaExplorer(SampleExplorer):
                 {"area": ALL if everything else None} if self.source.slice is None else {"volume": everything}
             )
 
-        box = self.controls["everything"] = ipywidgets.Checkbox(indent=False)
+        box = self.controls["everything"] = ipywidgets.Checkbox(indent=False, layout={"height": "18px"})
         self.follow(box, settings)
         return controls.cell(box, "Slower, but then the shares and the saved result are of all of it.")
 
