@@ -30,7 +30,9 @@ def running_firefox(profile):
     """Start a headless Firefox with a new profile in that folder, and yield its `Page`."""
     profile = Path(profile)
     profile.mkdir()
-    settings = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFERENCES.items())
+    settings = (
+        f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFERENCES.items()
+    )
     (profile / "user.js").write_text("".join(settings))
     command = [find_firefox(), "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port=0"]
     firefox = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

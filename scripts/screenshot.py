@@ -9,21 +9,35 @@ from lab_driver import running_lab
 
 TARGET = Path(__file__).parents[1] / "docs" / "screenshot.png"
 MAX_BYTES = 400_000
+PAINTING = """
+explorer = tabs["Map"]
+explorer.set(example="tissue", tool="brush", alpha=0)
+explorer.paint("gland", [(40, 30), (170, 110), (220, 220)])
+explorer.paint("gland", [(60, 390), (250, 400)])
+explorer.paint("stroma", [(270, 170), (440, 215)])
+explorer.paint("stroma", [(60, 480), (330, 480)])
+explorer.paint("lumen", [(60, 310), (175, 372)])
+explorer.paint("lumen", [(300, 10), (380, 20)])
+"""
 
 
 def main():
     with (
         tempfile.TemporaryDirectory() as folder,
         running_lab(folder) as lab,
-        lab.notebook(width=1360, height=1200) as notebook,
+        lab.notebook(height=800) as notebook,
     ):
-        notebook.show("import texwidgets as tw\ntw.explore()")
+        notebook.command("application:toggle-left-area")
+        notebook.show("import texwidgets as tw\ntabs = tw.explore()\ntabs")
         with notebook.painting():
             notebook.page.locator(".tw-tabs .lm-TabBar-tab", has_text="Map").click()
-        with notebook.painting():
-            notebook.control("Image").locator("select").select_option(label="tissue")
-        notebook.page.wait_for_timeout(500)
-        shot = notebook.page.locator(".jp-CodeCell").screenshot()
+        notebook.ask("0", after=PAINTING)
+        if error := notebook.ask("explorer.error"):
+            raise SystemExit(error)
+        notebook.page.mouse.move(*notebook.point("image", 400, 330))
+        notebook.part("readout").wait_for()
+        notebook.page.wait_for_timeout(1000)
+        shot = notebook.page.locator(".tw-tabs").screenshot()
     buffer = io.BytesIO()
     picture = PIL.Image.open(io.BytesIO(shot)).convert("RGB")
     picture.point(lambda value: round(value / 5) * 5).save(

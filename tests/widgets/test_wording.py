@@ -34,6 +34,7 @@ CASES = {
     "Image B has values from": lambda: DistanceExplorer(GRAVEL, GRAVEL / 255, equalize=None),
     "Image A is constant": lambda: DistanceExplorer(np.ones((30, 30))),
     "lower Order": lambda: MarkovExplorer(GRAVEL, region=np.s_[:3, :3]),
+    "names its axes.": lambda: EstimationExplorer(np.dstack([GRAVEL, GRAVEL, GRAVEL, GRAVEL[::-1]])),
     "'my_scans' is a folder": from_folder,
     "Only the first was read.": from_two_pages,
 }

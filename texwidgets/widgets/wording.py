@@ -17,6 +17,10 @@ REWORDED = {
     r"choose a part that varies": "choose another",
     r"put the images on one grey scale and give a value_range that fits it": "open images of one grey scale",
     r"give one image file": "add the name of one image in it",
+    r"give the files of one": "put one series in a folder of its own, and open that",
+    r"(could be (channels|opacity) or [\w ]+)[.:].*": r"\1: save it as a TIFF file that names its axes.",
+    r"[Gg]ive fewer moments": "Lower Moments",
+    r"Give fewer levels or offsets": "Lower Levels or Range",
     r"pick a part, as in .*\)": "save one time point or well as a file of its own, and open that",
     r"paint it on valid pixels, or leave it out": "paint it on valid pixels, or press Remove",
     r" In a mask, nonzero means use this pixel\.": "",
@@ -64,10 +68,11 @@ def _drop_python(text: str) -> str:
     kept = pieces[0]
     for joint, piece in zip(pieces[1::2], pieces[2::2], strict=True):
         if ADVICE.match(piece) and PYTHON.search(piece):
-            alternatives = re.split(r",(?![^(]*\)) (?:or )?", piece)
+            alternatives = re.split(r",(?![^(\[]*[)\]]) (?:or )?", piece)
             # What follows a first alternative with "and", or leads up to it with "for", depends on it.
             usable = [a for a in alternatives if not PYTHON.search(a) and not re.match("(?i)(and|for) ", a)]
             piece = ", or ".join(usable)
+            piece = piece[:1].upper() + piece[1:] if joint == ". " else piece
         kept += joint + piece if piece else ""
     return kept + "." * text.endswith(".")
 
