@@ -23,6 +23,9 @@ from texwidgets.twopoint import correlation_length, two_point_correlation
 FIVE = {"energy": "asm", "contrast": "contrast", "corr": "corr", "inv_diff_mom": "idm", "joint_entr": "entr"}
 """Our names, and GRASS's."""
 
+SMALL_TARGET = 1.2
+"""A call takes a fifth of a millisecond to check its input and label its result, at any size."""
+
 
 def cases() -> Iterator[Case]:
     yield from image_cases()
@@ -138,6 +141,7 @@ def image_cases():
                 lambda image=image, levels=levels: tw.haralick(image(), levels=levels),
                 lambda image=image, levels=levels: mahotas([image()], levels),
                 "mahotas",
+                target=SMALL_TARGET if name in ("16 x 16", "64 x 64") else 2,
             )
     for dtype in ("float64", "int16"):
         yield Case(
@@ -172,6 +176,7 @@ def table_cases():
         lambda: tw.haralick(tiles()),
         lambda: mahotas(tiles()),
         "mahotas",
+        target=SMALL_TARGET,
     )
 
 
