@@ -10,6 +10,7 @@ import xarray as xr
 from numpy.typing import DTypeLike
 
 from ...compute.tiling import Window
+from ...images.intake import require_contrast
 from ...images.pixels import Pixels
 from ...stored import stored_array
 from ..signature import CELL, Signature
@@ -60,6 +61,7 @@ class Engine:
         surveys = [survey(example.pixels) for example in examples]
         surveys = [s.compute() if e.pixels.lazy else s for s, e in zip(surveys, examples, strict=True)]
         samples = [s.as_image(e.pixels.name) for s, e in zip(surveys, examples, strict=True)]
+        require_contrast([example.pixels for example in examples if not example.pixels.lazy] or samples)
         signature = signature_for(samples)
         lighting, lights = None, [Light()] * len(examples)
         if relight:

@@ -31,8 +31,8 @@ LAST_POOLED = 8
 EXTREME = 30
 """Values further from the centre, in standard deviations, are drawn in: a hot pixel stays a local matter."""
 
-HINGES = np.array([-1, 0, 1], np.float32)
-"""Greys at which a score may bend, so that one class can be both darker and brighter than another."""
+HINGES = np.array([-1.5, -0.5, 0.5], np.float32)
+"""Ramps of grey start here, so that one class can be both darker and brighter than another."""
 
 FAINT = 0.01
 """Added to a slope or a curvature before its log, in standard deviations: less than this is noise."""
@@ -141,7 +141,7 @@ class Features:
             values, validity[step] = means(smooth), smooth[-1] if step > 1 else sums[-1]
             found = [Block("value", step, values)]
             if step == 1:
-                found.append(Block("hinge", step, np.maximum(values - HINGES[:, None, None], 0)))
+                found.append(Block("hinge", step, (values - HINGES[:, None, None]).clip(0, 1)))
             if step >= CELL:
                 found.append(Block("energy", step, _energy_features(energies, smooth[-1])))
             if step < STEPS[-1]:  # on the coarsest grid, it would widen every tile's halo

@@ -30,8 +30,8 @@ CLUSTERS = 8
 LEAST_WIDTH = np.array([0.08, 0.1, 0.1])
 """Added to a cluster's deviations in brightness and log contrasts, so that a flat area has a width."""
 
-STRAY = np.float32(1e-3)
-"""The density of squares that fit no cluster. They show something new, and say nothing of the light."""
+STRAY = 1e-3
+"""The density, in an image's own units, of squares that fit no cluster: they say nothing of the light."""
 
 OVERSHOOT, SHORTFALL = (2, 3), (1, 0.7)
 """The misfit for each deviation by which an end of the range of greys passes the painted images', and the
@@ -110,13 +110,14 @@ class Lighting:
             return Light()
         squares, moments = _describe(self.signature, found)
         same = np.isclose(self.moments, moments, rtol=1e-6, atol=1e-6).all(axis=1)
-        if same.any() or np.ptp(squares, axis=0).max() == 0:
+        if same.any() or moments[1] < 1e-6:
             return self.known[same.argmax()]
-        misfit = functools.partial(self._misfit, squares, _ends(squares))
+        misfit = functools.partial(self._misfit, squares, _ends(squares), moments[1])
         unchanged = min(self.known, key=lambda light: misfit(*self._on_grey(light)))
         scale, shift = self._best_change(squares, misfit, self._on_grey(unchanged))
-        left = max(misfit(scale, shift), 0)
-        if misfit(*self._on_grey(unchanged)) - left < EVIDENCE + UNEXPLAINED * left:
+        best = misfit(scale, shift)
+        left = best + math.log(scale)  # in the painted images' units
+        if misfit(*self._on_grey(unchanged)) - best < EVIDENCE + max(UNEXPLAINED * left, -left):
             return unchanged
         zero, unit = self._grey_line
         return Light(scale, (shift + (scale - 1) * zero) / unit)
@@ -168,16 +169,20 @@ class Lighting:
         best = minimize(lambda guess: misfit(*change(guess)), start, method="Nelder-Mead", options=options)
         return change(best.x)
 
-    def _misfit(self, squares: np.ndarray, ends: np.ndarray, scale: float, shift: float) -> float:
+    def _misfit(
+        self, squares: np.ndarray, ends: np.ndarray, deviation: float, scale: float, shift: float
+    ) -> float:
         """Return how much worse than the painted images' own, in nats, squares fit under a change of grey."""
         beyond = (scale * ends + shift - self._own_ends) * (-1, 1)
         overshoot = np.clip(OVERSHOOT[0] * beyond, 0, OVERSHOOT[1])
         shortfall = np.clip(-SHORTFALL[0] * beyond, 0, SHORTFALL[1])
-        log_density = self._log_density(_relit(squares, scale, shift)) + math.log(scale)
+        log_density = self._log_density(_relit(squares, scale, shift), scale * deviation) + math.log(scale)
         return float(self._own_log_density - log_density + overshoot.sum() + shortfall.sum())
 
-    def _log_density(self, squares: np.ndarray) -> float:
-        return _mean_log_density(contiguous(squares.T.clip(-1e6, 1e6), np.float32), *self._clusters)
+    def _log_density(self, squares: np.ndarray, deviation: float = 1) -> float:
+        return _mean_log_density(
+            contiguous(squares.T.clip(-1e6, 1e6), np.float32), *self._clusters, np.float32(STRAY / deviation)
+        )
 
     def _disagreement(self, own: Greys, seen: Greys, light: Light) -> float:
         """Return how far the classes' greys, in a light, are from those that they had in earlier images."""
@@ -249,7 +254,7 @@ def _relit(squares: np.ndarray, scale: float, shift: float) -> np.ndarray:
 
 
 @fast_kernel
-def _mean_log_density(squares: np.ndarray, centres: np.ndarray, widths: np.ndarray) -> float:
+def _mean_log_density(squares: np.ndarray, centres: np.ndarray, widths: np.ndarray, stray: float) -> float:
     """Fit the proportions of normal clusters to (3, square) by a few rounds of expectation-maximisation."""
     count = squares.shape[1]
     densities = np.empty((len(centres), count), np.float32)
@@ -262,7 +267,7 @@ def _mean_log_density(squares: np.ndarray, centres: np.ndarray, widths: np.ndarr
             densities[k, i] = height * fast_exp(max(np.float32(-0.5) * squared, np.float32(-40)))
     shares, total = np.full(len(centres), 1 / len(centres), np.float32), np.empty(count, np.float32)
     for _ in range(6):
-        total[:] = STRAY
+        total[:] = stray
         for k in range(len(centres)):
             for i in range(count):
                 total[i] += shares[k] * densities[k, i]

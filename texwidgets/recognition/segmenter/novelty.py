@@ -46,7 +46,10 @@ DRIFT, PLACE = 0.5, 64
 added to its law's centre, divided by the number of places."""
 
 DAB = (-0.9, 0.35)
-"""The centre and the width for a class whose paint is all within one window, so that none can be held out."""
+"""The law for a class whose paint is all within one window, so that none can be held out."""
+
+FEW, LAW_OF_FEW = 16, (2.0, 1.0)
+"""Fewer points than one cell's show no scatter at all, and get a law that rejects next to nothing."""
 
 FREEDOM = 8
 """The degrees of freedom: about the number of separate windows in a few strokes."""
@@ -153,6 +156,8 @@ class _Windows:
 
     def law(self, pooled: np.ndarray, slack: np.ndarray) -> tuple[float, float]:
         """Return the centre and the width of held-out log squared distances."""
+        if self.places.shape[1] < FEW:
+            return LAW_OF_FEW
         held_out = []
         for fold in compact_folds(self.places):
             rest = far_from(self.places, fold, GUARD)

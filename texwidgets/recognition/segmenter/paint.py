@@ -135,7 +135,7 @@ def _stored_names(labels: Any) -> dict[int, str]:
 
 def _given_names(names: Any, paint: Paint) -> list[str]:
     numbers = paint.numbers.tolist()
-    if isinstance(names, Mapping) and all(isinstance(key, int | np.integer) for key in names):
+    if isinstance(names, Mapping) and all(isinstance(key, int | np.integer) and key > 0 for key in names):
         chosen = [str(names.get(number, old)) for number, old in zip(numbers, paint.names, strict=True)]
     elif (
         isinstance(names, Sequence | np.ndarray) and not isinstance(names, str) and len(names) == len(numbers)

@@ -13,7 +13,7 @@ from ..signature import Signature
 from .features import Features, Layout
 from .head import Points
 from .lighting import Greys, Light
-from .memory import Memory, is_small
+from .memory import SMALL, Memory
 from .points import PointReader
 
 POINTS_AN_IMAGE, POINTS_A_CLASS = 250, 1000
@@ -68,7 +68,7 @@ def painted_patches(examples: list[Example]) -> list[Patch]:
     patches = []
     for image, (pixels, labels, _) in enumerate(examples):
         plane = [slice(0, size) for size in pixels.shape[-2:]]
-        windows = [tuple(plane)] if is_small(pixels) else tiles(plane, side=PATCH)
+        windows = [tuple(plane)] if math.prod(pixels.shape[-2:]) <= SMALL else tiles(plane, side=PATCH)
         for z, window in itertools.product(np.ndindex(pixels.shape[:-2]), windows):
             if counts := count_labels(labels[z][window]):
                 patches.append(Patch(image, z, window, counts))
