@@ -77,3 +77,15 @@ def test_bad_input_is_named():
         twopoint.embed_classes([classes()["granite"], tw.TextureClass(np.eye(9), offsets=1)])
     with pytest.raises(ValueError, match="ratio=-1"):
         twopoint.error_rate(-1)
+
+
+@pytest.mark.parametrize("pair", [("granite", "lumpy"), ("gaussian", "fibrous")])
+def test_an_embedding_through_a_pair_keeps_their_distance(pair):
+    samples = {kind: tw.datasets.ensemble(kind, n=2, size=48) for kind in tw.datasets.KINDS}
+    classes = twopoint.texture_classes(samples, offsets=1)
+    flat = twopoint.embed_classes(classes, through=pair)
+    apart = classes[pair[0]].distance(classes[pair[1]])
+    np.testing.assert_allclose(flat.centre.sel(texture=list(pair)), [[0, 0], [apart, 0]], atol=1e-9)
+    assert 0 < flat.kept <= twopoint.embed_classes(classes).kept
+    with pytest.raises(ValueError, match="through='marble'"):
+        twopoint.embed_classes(classes, through=("granite", "marble"))

@@ -90,10 +90,10 @@ def _keys_between(
     """
     below = upto = 0
     for i in range(values.size):
-        below += np.float64(values[i]) < low
-        upto += np.float64(values[i]) < high
+        below += 1 if np.float64(values[i]) < low else 0
+        upto += 1 if np.float64(values[i]) < high else 0
     keys = np.empty(upto - below + 1, np.int64)
-    count = used_bits = 0
+    count, used_bits = np.intp(0), np.int64(0)
     for i in range(values.size):
         value = np.float64(values[i]) + 0.0  # adding turns -0.0 into 0.0
         bits = np.float64(value).view(np.int64)
@@ -101,7 +101,7 @@ def _keys_between(
         bits ^= (bits >> 63) & (2**63 - 1)  # negative floats' bits run backwards
         keys[np.uintp(count)] = (bits & ~index_bits) | i  # written over if unwanted: a branch would be slower
         count += (low <= value) & (value < high)
-    return keys[:count], below, used_bits & index_bits != 0
+    return keys[:count], below, bool(used_bits & index_bits)
 
 
 @kernel

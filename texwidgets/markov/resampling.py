@@ -75,7 +75,7 @@ def _draw(
             for k in range(queries.shape[1]):
                 square += queries[i, k] ** 2
             nearest = max(square - 2 * top, 0.0)
-            scale = np.log2(np.e) / (least**2 + share * nearest + _ROUNDING)
+            scale = math.log2(math.e) / (least**2 + share * nearest + _ROUNDING)
             lowest, count, total = top - _NEGLIGIBLE / scale, 0, 0.0
             for block in range(len(blocks)):
                 if peaks[i - first, block] >= lowest:

@@ -7,7 +7,8 @@ second-order statistics. I" (1999).
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from .classes import TextureClass, texture_classes
+from .class_sets import texture_classes
+from .classes import TextureClass
 from .coefficients import describe_fit
 from .distances import distance, distance_by_range, pdf_pair
 from .embedding import embed_classes

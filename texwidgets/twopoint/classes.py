@@ -1,28 +1,25 @@
 """A texture class: the mean PDF of an ensemble, and the spread about it (sections 4 and 5 of the paper)."""
 
-import functools
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
 
 from ..checks import check_choice
-from ..images.frame import Frame
 from ..images.intake import Sample, as_pixel_list
 from .comparison import comparable_frame, measure_images, shared_settings
 from .distances import distance
+from .ensemble import Ensemble
 from .estimates import Estimate, mean_estimate
 from .labels import PER_OFFSET, is_pdf
 from .laws import PRINTED_FACTORS, DistanceLaw, check_level, predicted_quantile, printed_factor
-from .maxent import check_moments, fit_estimate
-from .members import Members, count_members, sketch
+from .maxent import check_moments
+from .members import count_members
 from .offsets import Offsets
 from .packing import pack, unpack
-from .pdfs import METHODS, moments_to_fit
-from .quadratic import QuadraticForm, paper_matrices
+from .pdfs import METHODS
+from .quadratic import paper_matrices
 
 RADIUS_METHODS = ("law", "leave-one-out", *PRINTED_FACTORS)
 
@@ -98,19 +95,16 @@ class TextureClass:
         mask: Any = None,
         channel_axis: int | None = None,
     ) -> None:
-        self._configure(method, moments, name)
+        smooth, moments = check_choice("method", method, METHODS) == "maxent", check_moments(moments)
         pixels = as_pixel_list(images, mask, name="images", lazy=True, channel_axis=channel_axis)
         settings = shared_settings(pixels, offsets, levels, equalize, value_range, symmetric)
-        self._adopt(count_members(pixels, settings))
+        self.ensemble = Ensemble(count_members(pixels, settings), moments, smooth=smooth)
+        self.name = str(name)
 
     @classmethod
-    def _from_counts(
-        cls, counted: Sequence[Estimate], *, method: str = "maxent", moments: int = 5, name: str = ""
-    ) -> "TextureClass":
-        """Build a class from its images' relative frequencies, estimated alike."""
+    def _of(cls, ensemble: Ensemble, name: str) -> Self:
         self = cls.__new__(cls)
-        self._configure(method, moments, name)
-        self._adopt(counted)
+        self.ensemble, self.name = ensemble, str(name)
         return self
 
     def refit(self, *, moments: int) -> "TextureClass":
@@ -139,10 +133,11 @@ class TextureClass:
         """
         if check_moments(moments) == self.moments:
             return self
-        return self._from_counts(self._counted.counted, method=self.method, moments=moments, name=self.name)
+        own = self.ensemble
+        return self._of(Ensemble(own.counts.counted, int(moments), smooth=own.smooth), self.name)
 
     def __len__(self) -> int:
-        return len(self._counted)
+        return len(self.ensemble)
 
     def __repr__(self) -> str:
         return (
@@ -158,19 +153,29 @@ class TextureClass:
     @property
     def pdfs(self) -> xr.DataArray:
         """Each image's own PDF, along the extra dim `image`."""
-        pdfs = [member.label() for member in self._members]
+        pdfs = [member.label() for member in self.ensemble.members]
         joined = xr.concat(pdfs, "image", coords=list(PER_OFFSET), compat="override", join="override")
         return joined.assign_coords(image=np.arange(len(self)))
 
     @property
-    def _members(self) -> Members:
-        return self._fits if self.method == "maxent" else self._counted
+    def method(self) -> str:
+        """How the PDFs are estimated: "maxent" or "frequency"."""
+        return "maxent" if self.ensemble.smooth else "frequency"
+
+    @property
+    def moments(self) -> int:
+        """How many orders on each grey axis a maximum-entropy fit matches."""
+        return self.ensemble.moments
+
+    @property
+    def centre(self) -> Estimate:
+        """The mean PDF as plain arrays."""
+        return self.ensemble.centre
 
     @property
     def has_spread(self) -> bool:
         """Whether the images' PDFs differ, as `sigma`, `law` and `radius` need."""
-        first = self._counted[0]
-        return any(first.distance(other) > 1e-9 for other in self._counted)
+        return self.ensemble.has_spread
 
     def sigma(self, method: str = "moments", *, per_offset: bool = False) -> Any:
         """Return the root-mean-square distance of the images' maximum-entropy PDFs from their mean's.
@@ -208,11 +213,8 @@ class TextureClass:
         """
         method = check_choice("method", method, ("moments", "direct"))
         self._require_spread("sigma")
-        if method == "moments":
-            squares = np.sum(self._coordinates**2, axis=(0, 2))
-        else:
-            squares = self._squares_about(self._mean_fit)
-        offsets, variances = self.centre.offsets, squares / (len(self) - 1)
+        own, offsets = self.ensemble, self.centre.offsets
+        variances = own.linear_variances if method == "moments" else own.variances_about(own.mean_fit)
         if not per_offset:
             return math.sqrt(offsets.weights @ variances)
         coords = dict(zip(offsets.dims, offsets.axes, strict=True))
@@ -251,8 +253,10 @@ class TextureClass:
         if check_choice("method", method, ("moments", "direct", "pairs")) != "pairs":
             return math.sqrt(2) * self.sigma(method)
         self._require_spread("sigma_prime")
-        middle = mean_estimate(self._fits)  # the mean square over pairs is twice the variance about it
-        return math.sqrt(2 * middle.offsets.weights @ self._squares_about(middle) / (len(self) - 1))
+        middle = mean_estimate(
+            self.ensemble.fits
+        )  # the mean square over pairs is twice the variance about it
+        return math.sqrt(2 * middle.offsets.weights @ self.ensemble.variances_about(middle))
 
     def matrices(self) -> xr.Dataset:
         """Return the matrices that make the squared distance a quadratic form in the moments.
@@ -283,7 +287,7 @@ class TextureClass:
         (25, 25)
         """
         self._require_spread("C")
-        return paper_matrices(self._mean_fit.label(), self._counted, self.moments)
+        return paper_matrices(self.ensemble.mean_fit.label(), self.ensemble.counts, self.moments)
 
     def distance(self, other: Any, *, method: str = "exact", channel_axis: int | None = None) -> Any:
         """Return the distance from the mean PDF to an image, a PDF or another class's mean.
@@ -325,7 +329,7 @@ class TextureClass:
             frame = comparable_frame({"This class": self.centre, "the other": other.centre})
             if exact:
                 return self.centre.distance(other.centre.facing(frame))
-            return self._quadratic_distance(other._mean.facing(frame))
+            return self.ensemble.quadratic_distance(other.ensemble.mean.facing(frame))
         if is_pdf(other):
             if not exact:
                 raise ValueError(
@@ -336,7 +340,7 @@ class TextureClass:
         if exact:
             found = measure_images(images, self.centre, self.centre.distance, self._title)
         else:
-            found = measure_images(images, self._mean, self._quadratic_distance, self._title)
+            found = measure_images(images, self.ensemble.mean, self.ensemble.quadratic_distance, self._title)
         in_a_list = images[0].name != "other"  # as "other[0]"
         return np.array(found) if in_a_list else found[0]
 
@@ -366,20 +370,16 @@ class TextureClass:
         """
         if leave_one_out:
             self._require_spread("leave_one_out")
-            found = list(self._left_out)
+            found = list(self.ensemble.left_out_distances)
         else:
-            found = self._members.map(lambda _, member: self.centre.distance(member))
+            found = self.ensemble.members.map(lambda _, member: self.centre.distance(member))
         return xr.DataArray(found, {"image": np.arange(len(self))}, "image", "distance")
 
-    @functools.cached_property
+    @property
     def law(self) -> DistanceLaw:
         """The distribution of a fresh realisation's distance from the mean PDF."""
         self._require_spread("the law of the distance")
-        centre = self.centre.vector()
-        vectors = sketch([self._members], lambda member: member.vector() - centre)
-        products = vectors @ vectors.T if len(vectors) < vectors.shape[1] else vectors.T @ vectors
-        weights = np.linalg.eigvalsh(products)[::-1] / (len(self) - 1)
-        return DistanceLaw(weights[weights > 1e-12 * weights[0]], len(self))
+        return self.ensemble.law
 
     def radius(self, level: float = 0.99, *, method: str = "law") -> float:
         """Return the distance from the mean PDF within which a realisation lies with probability `level`.
@@ -427,70 +427,27 @@ class TextureClass:
             raise ValueError(
                 f"{self._title} has 2 images, but a leave-one-out radius needs 3: use method='law'."
             )
-        return predicted_quantile(np.maximum(self._left_out, 1e-12), level)
+        return predicted_quantile(np.maximum(self.ensemble.left_out_distances, 1e-12), level)
 
     def to_dataset(self) -> xr.Dataset:
         """Return what `save` stores: the settings and each image's counts, from which all else follows."""
         attrs = {"method": self.method, "moments": self.moments, "name": self.name}
-        return pack(self._counted.counted, "image").assign_attrs(attrs)
+        return pack(self.ensemble.counts.counted, "image").assign_attrs(attrs)
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> "TextureClass":
         """Rebuild a class from `to_dataset`."""
-        attrs, counted = dataset.attrs, unpack(dataset, "image")
-        return cls._from_counts(counted, method=attrs["method"], moments=attrs["moments"], name=attrs["name"])
+        attrs = dataset.attrs
+        smooth = check_choice("method", attrs["method"], METHODS) == "maxent"
+        ensemble = Ensemble(unpack(dataset, "image"), check_moments(attrs["moments"]), smooth=smooth)
+        return cls._of(ensemble, attrs["name"])
 
-    def _facing(self, frame: Frame) -> "TextureClass":
-        """Return the class that the images would give if their axes ran as those of `frame` do."""
-        if -1 not in frame.ways(self.centre.frame):
-            return self
-        counted = [estimate.facing(frame) for estimate in self._counted.counted]
-        return self._from_counts(counted, method=self.method, moments=self.moments, name=self.name)
-
-    def _configure(self, method: str, moments: int, name: str) -> None:
-        self.method = check_choice("method", method, METHODS)
-        self.moments = check_moments(moments)
-        self.name = str(name)
-
-    def _adopt(self, counted: Sequence[Estimate]) -> None:
-        self._counted, self._fits = Members(counted), Members(counted, self.moments)
-        self._mean = mean_estimate(self._counted)
-        self.centre = self._mean_fit if self.method == "maxent" else self._mean
+    _members = property(lambda self: self.ensemble.members)
+    _counted = property(lambda self: self.ensemble.counts)
 
     @property
     def _title(self) -> str:
         return f"the class {self.name!r}" if self.name else "the class"
-
-    @functools.cached_property
-    def _mean_fit(self) -> Estimate:
-        return fit_estimate(self._mean, self.moments)
-
-    @functools.cached_property
-    def _form(self) -> QuadraticForm:
-        return QuadraticForm(self._mean_fit)
-
-    @functools.cached_property
-    def _coordinates(self) -> np.ndarray:
-        return np.stack([self._form.coordinates(counted.density) for counted in self._counted])
-
-    @functools.cached_property
-    def _left_out(self) -> list[float]:
-        count = len(self)
-
-        def to_the_others(index: int, member: Estimate) -> float:
-            rest = (count * self._mean.density - self._counted[index].density) / (count - 1)
-            rest[rest < 1e-12] = 0  # what rounding leaves in the cells that only this image filled
-            return fit_estimate(replace(self._mean, density=rest), self.centre.moments).distance(member)
-
-        return self._members.map(to_the_others, "Leaving each image out")
-
-    def _squares_about(self, middle: Estimate) -> np.ndarray:
-        """Return, at each distinct offset, the sum of the fits' squared distances from `middle`."""
-        return np.sum(self._fits.map(lambda _, fit: middle.squared_distances(fit.density)), axis=0)
-
-    def _quadratic_distance(self, counted: Estimate) -> float:
-        squares = np.sum(self._form.coordinates(counted.density) ** 2, axis=1)
-        return math.sqrt(self.centre.offsets.weights @ squares)
 
     def _require_spread(self, purpose: str) -> None:
         if self.has_spread:
@@ -505,81 +462,3 @@ class TextureClass:
             f"{self._title.replace('the', 'The', 1)} has {fault}, so it has no spread, which {purpose} "
             "needs: give two or more different images of the texture, such as tiles of a large one."
         )
-
-
-def texture_classes(
-    samples: Mapping[str, Sample],
-    *,
-    offsets: Offsets = 2,
-    levels: int = 64,
-    equalize: Any = "gaussian",
-    value_range: tuple[float, float] | None = None,
-    method: str = "maxent",
-    moments: int = 5,
-    symmetric: bool = False,
-    channel_axis: int | None = None,
-) -> dict[str, TextureClass]:
-    """Fit a class to each named list of images, all on one grey scale.
-
-    Parameters
-    ----------
-    samples : dict of str to list of images
-        Each class's name and its images: arrays, DataArrays or paths.
-    offsets : int or list of tuples, default 2
-        A range r, for every offset up to r along each axis (at most 64, or 16 in a volume), or a list of
-        (dx, dy) or (dx, dy, dz). dx points right and dy down.
-    levels : int, default 64
-        The number of bins on each grey axis, 2 to 1024.
-    equalize : {"gaussian", "uniform", None} or image, default "gaussian"
-        The histogram that each image is given first, so that any strictly increasing map of its grey values
-        changes nothing. None keeps the values.
-    value_range : (float, float), optional
-        What the bins span if `equalize` is None. By default (0, 256) for uint8, and the data's own range for
-        other types and for images of only 0 and 1.
-    method : {"maxent", "frequency"}, default "maxent"
-        "maxent": the mean PDF has the greatest entropy for the averaged moments. "frequency": it is the
-        mean of the relative frequencies.
-    moments : int, default 5
-        A maximum-entropy fit matches the orders 0 to ``moments - 1`` on each grey axis; 2 to 12.
-    symmetric : bool, default False
-        Count each pair in both directions.
-    channel_axis : int, optional
-        The axis that holds colour, in an array whose dims do not say.
-
-    Returns
-    -------
-    dict of str to TextureClass
-        In the order of `samples`.
-
-    See Also
-    --------
-    separability : Whether the classes overlap.
-    distance_table : How far apart they are.
-
-    References
-    ----------
-    .. [1] A. A. Goon and J. P. Rolland, "Texture classification based on comparison of second-order
-       statistics. I", J. Opt. Soc. Am. A 16 (1999), sections 4 and 5.
-
-    Examples
-    --------
-    >>> from texwidgets.datasets import ensemble
-    >>> classes = texture_classes({kind: ensemble(kind, n=3, size=64) for kind in ("granite", "lumpy")})
-    >>> classes["lumpy"]
-    TextureClass('lumpy', images=3, offsets=24, levels=64, method='maxent', moments=5)
-    """
-    if not isinstance(samples, Mapping) or not samples:
-        raise ValueError("samples must name at least one class, as in {'grass': [image, ...], ...}.")
-    moments_to_fit(method, moments)
-    groups = {
-        name: as_pixel_list(sample, name=f"samples[{name!r}]", lazy=True, channel_axis=channel_axis)
-        for name, sample in samples.items()
-    }
-    images = [pixels for group in groups.values() for pixels in group]
-    settings = shared_settings(images, offsets, levels, equalize, value_range, symmetric)
-    counted = iter(count_members(images, settings))
-    classes = {}
-    for name, group in groups.items():
-        own = [next(counted) for _ in group]
-        classes[name] = TextureClass._from_counts(own, method=method, moments=moments, name=name)
-    return classes

@@ -1,16 +1,18 @@
 """A flat picture of classes and their images."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from ..checks import check_choice, refuse
+from .class_sets import Classes, comparable_classes, member_indices
 from .estimates import Estimate
-from .geometry import Classes, comparable_classes, member_indices
 from .members import Members, sketch
 
 
-def embed_classes(classes: Classes) -> xr.Dataset:
+def embed_classes(classes: Classes, *, through: tuple[str, str] | None = None) -> xr.Dataset:
     """Project classes and their images on the plane that best keeps the distances between the means.
 
     The distance between PDFs is Euclidean, so this is an orthogonal projection: a sphere becomes a disc of
@@ -21,6 +23,9 @@ def embed_classes(classes: Classes) -> xr.Dataset:
     ----------
     classes : dict or list of TextureClass
         Classes with the same settings, as `texture_classes` makes them.
+    through : (str, str), optional
+        The names of two classes. The first axis then runs from one's mean to the other's, so that their
+        distance is exact however many classes there are.
 
     Returns
     -------
@@ -47,20 +52,22 @@ def embed_classes(classes: Classes) -> xr.Dataset:
     1.0
     """
     named = comparable_classes(classes)
-    groups = [one._members for one in named.values()]
+    groups = [one.ensemble.members for one in named.values()]
     centres = np.stack([one.centre.vector() for one in named.values()])
-    origin = centres.mean(axis=0)
+    pair = None if through is None else _indices(through, list(named))
+    origin = centres.mean(axis=0) if pair is None else centres[pair[0]].copy()
     centres -= origin
-    axes = _principal_mixes(centres, 2) @ centres
+    axes = _principal_mixes(centres, 2) @ centres if pair is None else _axes_through(centres, pair)
     if len(axes) < 2:
         axes = np.vstack([axes, _axes_of_spread(groups, origin, axes)])
     axes = np.pad(axes, [(0, 2 - len(axes)), (0, 0)])
     points = [members.map(lambda _, member: axes @ (member.vector() - origin)) for members in groups]
-    flat, scatter = centres @ axes.T, np.sum(centres**2)
+    flat = centres @ axes.T
+    scatter = centres.var(axis=0).sum()
     variables = {
         "centre": (("texture", "axis"), flat),
         "point": (("image", "axis"), np.concatenate(points)),
-        "kept": np.sum(flat**2) / scatter if scatter > 1e-18 else 1.0,
+        "kept": flat.var(axis=0).sum() / scatter if scatter > 1e-18 else 1.0,
     }
     coords = {
         "texture": list(named),
@@ -68,6 +75,23 @@ def embed_classes(classes: Classes) -> xr.Dataset:
         "index": ("image", member_indices(named.values())),
     }
     return xr.Dataset(variables, coords)
+
+
+def _indices(through: Any, names: list[str]) -> list[int]:
+    if isinstance(through, str) or not np.iterable(through) or len(through) != 2:
+        raise refuse("through", through, "give the names of two classes")
+    return [names.index(check_choice("through", str(name), names)) for name in through]
+
+
+def _axes_through(centres: np.ndarray, pair: list[int]) -> np.ndarray:
+    """Return the direction from the first of a pair, at 0, to the second, and the others' main one."""
+    line = centres[[pair[1]]]
+    axes = np.abs(_principal_mixes(line, 1)) @ line  # none if the two coincide
+    others = np.delete(centres, pair, axis=0)
+    if not len(others):
+        return axes
+    others -= others @ axes.T @ axes
+    return np.vstack([axes, _principal_mixes(others, 2 - len(axes)) @ others])
 
 
 def _axes_of_spread(groups: list[Members], origin: np.ndarray, taken: np.ndarray) -> np.ndarray:

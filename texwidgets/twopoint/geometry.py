@@ -1,16 +1,12 @@
 """How classes lie to one another: whether they are separable, and the paper's two tables."""
 
 import itertools
-from collections.abc import Iterable, Mapping
-from typing import TypeAlias
 
 import numpy as np
 import xarray as xr
 
+from .class_sets import Classes, comparable_classes, named_classes
 from .classes import TextureClass
-from .comparison import comparable_frame
-
-Classes: TypeAlias = Mapping[str, TextureClass] | Iterable[TextureClass]
 
 
 def separability(classes: Classes, *, level: float = 0.99, method: str = "law") -> xr.Dataset:
@@ -98,7 +94,7 @@ def sigma_table(classes: Classes) -> xr.DataArray:
     >>> round(table.sel(estimate="direct").item() / table.sel(estimate="moments").item(), 1)
     1.0
     """
-    named, methods = _named(classes), ["moments", "direct"]
+    named, methods = named_classes(classes), ["moments", "direct"]
     table = np.array([[one.sigma_prime(method) for method in methods] for one in named.values()])
     linearised, direct = table.T
     slope, intercept = np.polyfit(linearised, direct, 1) if np.ptp(linearised) > 1e-9 else (np.nan, np.nan)
@@ -146,32 +142,6 @@ def distance_table(classes: Classes, *, moments: int | None = None, method: str 
     return xr.DataArray(
         table, {"texture": list(named), "other": list(named)}, ("texture", "other"), "distance"
     )
-
-
-def comparable_classes(classes: Classes) -> dict[str, TextureClass]:
-    """Return classes by name, all with their axes running one way. Refuse any that cannot be compared."""
-    named = _named(classes)
-    frame = comparable_frame({f"class {name!r}": one.centre for name, one in named.items()})
-    return {name: one._facing(frame) for name, one in named.items()}
-
-
-def member_indices(classes: Iterable[TextureClass]) -> np.ndarray:
-    """Return each image's index in its own class, for one class after another."""
-    return np.concatenate([np.arange(len(one)) for one in classes])
-
-
-def _named(classes: Classes) -> dict[str, TextureClass]:
-    given = classes.values() if isinstance(classes, Mapping) else classes
-    listed = list(given) if isinstance(given, Iterable) else []
-    if not listed or not all(isinstance(one, TextureClass) for one in listed):
-        raise TypeError(
-            "classes must be a dict or a list of TextureClass: texture_classes makes them from images."
-        )
-    names = classes if isinstance(classes, Mapping) else (one.name or i for i, one in enumerate(listed))
-    named = dict(zip(map(str, names), listed, strict=True))
-    if len(named) < len(listed):
-        raise ValueError("classes has two classes of one name: rename one, or give a dict.")
-    return named
 
 
 def _between(named: dict[str, TextureClass]) -> np.ndarray:

@@ -12,8 +12,8 @@ import xarray as xr
 from ..checks import check_choice
 from ..images.pixels import Pixels
 from ..stored import stored_array
-from .classes import TextureClass
 from .comparison import measure_images, shared_settings
+from .ensemble import Ensemble
 from .estimates import Estimate
 from .laws import DistanceLaw
 from .maxent import check_moments
@@ -49,7 +49,7 @@ class GoonModel:
         settings = shared_settings(images, offsets, levels, equalize)
         centres, laws = [], []
         for group in groups:
-            fitted = TextureClass._from_counts(count_members(group, settings), moments=moments)
+            fitted = Ensemble(count_members(group, settings), moments)
             centres.append(fitted.centre)
             laws.append(fitted.law if fitted.has_spread else None)
         model = cls(centres, laws, rule)

@@ -1,11 +1,9 @@
 """How far counting alone puts an estimate from the PDF behind it."""
 
-import math
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
+from ..compute.threads import run_parallel, single_blas
 from .labels import shared_coords
 from .maxent import bases, stack_planes
 from .polynomials import second_moments
@@ -53,14 +51,15 @@ def noise_floor(pdf: xr.DataArray) -> xr.DataArray:
         pdf[key].variable.set_dims(sizes).transpose(*dims).values.flatten()
         for key in ("noise", "pairs", "moments", "equalize", "symmetric")
     )
-    mirrored: dict[tuple[Any, ...], float] = {}  # the opposite offset has the transposed density
-    for k in np.flatnonzero((moments > 0) & (pairs > 0)):
-        settings = int(moments[k]), equalize[k] != "none", symmetric[k]
-        variance = mirrored.pop((stack[k].tobytes(), *settings), None)
-        if variance is None:
-            variance = _fit_variance(stack[k], *settings)
-            mirrored[stack[k].T.tobytes(), *settings] = variance
-        noise[k] = math.sqrt(variance / pairs[k])
+    fitted = np.flatnonzero((moments > 0) & (pairs > 0))
+    settings = {k: (int(moments[k]), equalize[k] != "none", symmetric[k]) for k in fitted}
+    # The opposite offset has the transposed density and the same variance, so each couple has one key.
+    keys = {k: (min(stack[k].tobytes(), stack[k].T.tobytes()), settings[k]) for k in fitted}
+    one_each = {key: k for k, key in keys.items()}
+    with single_blas:
+        found = run_parallel(lambda k: _fit_variance(stack[k], *settings[k]), one_each.values())
+    variances = dict(zip(one_each, found, strict=True))
+    noise[fitted] = np.sqrt([variances[keys[k]] for k in fitted] / pairs[fitted])
     return xr.DataArray(noise.reshape(shape), shared_coords(pdf, pdf), dims, "noise_floor")
 
 

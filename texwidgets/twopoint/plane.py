@@ -8,9 +8,9 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ..checks import check_positive, refuse
+from .class_sets import comparable_classes, member_indices
 from .classes import TextureClass
 from .estimates import Estimate
-from .geometry import comparable_classes, member_indices
 
 
 def distance_plane(
@@ -62,7 +62,7 @@ def distance_plane(
         def to_both(_: int, member: Estimate) -> tuple[float, float]:
             return a.centre.distance(member), b.centre.distance(member)
 
-        d1, d2 = np.transpose(a._members.map(to_both) + b._members.map(to_both))
+        d1, d2 = np.transpose(a.ensemble.members.map(to_both) + b.ensemble.members.map(to_both))
         owners = np.repeat([0, 1], [len(a), len(b)])
         coords = {"member_of": ("image", owners), "index": ("image", member_indices([a, b]))}
     return xr.Dataset({"d1": ("image", d1), "d2": ("image", d2), "d_ab": a.distance(b)}, coords)
