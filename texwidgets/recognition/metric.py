@@ -1,7 +1,7 @@
 """Distance in a metric whitened by a texture's own spread, after Goon and Rolland's equations 22 and 23."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,30 +25,40 @@ class Metric(NamedTuple):
 
     def squared_distances(self, features: Sequence[np.ndarray]) -> np.ndarray:
         """Return the squared Mahalanobis distance of each column; the rows come in blocks."""
-        return self.measure(features, np.empty((0, len(self.mean)), np.float32))[0]
-
-    def measure(self, features: Sequence[np.ndarray], points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return `squared_distances`, and (point, column): the excess of those from whitened `points`."""
-        count = features[0].shape[1]
-        squared = np.full(count, 1e-6, np.float32)  # its log must exist
-        excess = np.empty((len(points), count), np.float32)
+        squared = np.full(features[0].shape[1], 1e-6, np.float32)  # its log must exist
         # Most of the triangle's zeros are skipped by taking it in strips.
         strips = list(itertools.pairwise(len(self.mean) * i // 4 for i in range(5)))
 
-        def measure_columns(span: tuple[int, int]) -> None:
-            columns = slice(*span)
-            block = np.concatenate([rows[:, columns] for rows in features])
-            block -= self.mean[:, None]
-            excess[:, columns] = weights @ block
+        def measure(columns: slice, block: np.ndarray) -> None:
             for top, bottom in strips:
                 white = self.whitener[top:bottom, :bottom] @ block[:bottom]
                 squared[columns] += np.einsum("ij,ij->j", white, white)
 
+        self._each_block(measure, features)
+        return squared
+
+    def excess(self, features: Sequence[np.ndarray], points: np.ndarray) -> np.ndarray:
+        """Return (point, column): the squared distance from each whitened point, less that from the mean."""
+        excess = np.empty((len(points), features[0].shape[1]), np.float32)
         with single_blas:
             weights = -2 * points @ self.whitener
-            run_parallel(measure_columns, split(count, least=_CACHED // 2, most=_CACHED))
-        excess += (points**2).sum(axis=1, keepdims=True)
-        return squared, excess
+
+        def measure(columns: slice, block: np.ndarray) -> None:
+            excess[:, columns] = weights @ block
+
+        self._each_block(measure, features)
+        return excess + (points**2).sum(axis=1, keepdims=True)
+
+    def _each_block(self, task: Callable[[slice, np.ndarray], None], features: Sequence[np.ndarray]) -> None:
+        """Call `task` on the departures from the mean, a few columns at a time."""
+
+        def run(span: tuple[int, int]) -> None:
+            block = np.concatenate([rows[:, slice(*span)] for rows in features])
+            block -= self.mean[:, None]
+            task(slice(*span), block)
+
+        with single_blas:
+            run_parallel(run, split(features[0].shape[1], least=_CACHED // 2, most=_CACHED))
 
 
 def shrink(

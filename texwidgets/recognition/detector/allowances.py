@@ -4,7 +4,6 @@ import functools
 
 import numpy as np
 
-from ...compute.threads import single_blas
 from .. import views
 from ..signature import CELL, Signature
 
@@ -22,17 +21,17 @@ _PATCH = 48  # in a smaller one, noise hides which way a shift moves the feature
 _LOBES = 8  # enough to shift a period of three pixels
 
 
-def room_for_changes(signature: Signature, planes: np.ndarray, segmented: bool) -> np.ndarray:
-    """Return a covariance of the features that covers a slight turn and, unless the image is `segmented`,
-    any shift against the pixels and a change of light in all bands at once."""
-    with single_blas:
-        turning = _turning(signature, planes)
-        if segmented:
-            return np.outer(turning, turning)
-        shifts = _shifting(signature, planes)
-        changes = np.vstack([turning, shifts, _relighting(signature)]).astype(np.float32)
-        room = changes.T @ changes
-    room[np.diag_indices(len(room))] += (shifts**2).sum(axis=0)  # for the shifts between those tried
+def room_for_turns_and_light(signature: Signature, planes: np.ndarray) -> np.ndarray:
+    """Return a covariance of the features that covers a slight turn, and a change of light in all bands."""
+    changes = np.vstack([_turning(signature, planes), _relighting(signature)]).astype(np.float32)
+    return changes.T @ changes
+
+
+def room_for_shifts(signature: Signature, planes: np.ndarray) -> np.ndarray:
+    """Return a covariance of the features that covers any shift against the pixels."""
+    shifts = _shifting(signature, planes).astype(np.float32)
+    room = shifts.T @ shifts
+    room[np.diag_indices(len(room))] *= 2  # for the shifts between those tried
     return room
 
 

@@ -2,6 +2,8 @@
 
 import functools
 import math
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,9 @@ from .windows import Windows
 UNCALIBRATED_ALPHA = 0.01
 """Where no p-value is known, `match` cuts at this level of the guessed law, whatever level was asked for."""
 
+RIVAL_SMOOTHING = 0.8
+"""The side, in windows, over which a pixel's texture is chosen. On mosaics, half of it does as well."""
+
 CENTRE_NOISE = 0.3
 """About the squared distance between the centres of two areas of one stationary texture."""
 
@@ -30,10 +35,7 @@ def map_texture(texture: Texture, pixels: Pixels, alpha: float) -> list[Any]:
     """Return each pixel's probability, score and match."""
     reader = texture.reader
     if is_read_whole(reader, pixels.shape) and not pixels.lazy:  # then the survey's windows serve the map too
-        windows = reader.read(pixels)
-        textures = textures_among(texture, [windows])
-        grids = _judge(texture, textures, *_measure(texture, textures, windows))
-        return _at_pixels(texture, grids, alpha, pixels, (0, 0), tuple(slice(0, n) for n in pixels.shape))
+        return _map_whole(texture, alpha, pixels)
     taps = slice_taps(pixels, reader.window)
     halo: Halo = _halo(texture)
     if len(taps) == 1:
@@ -80,6 +82,19 @@ def _halo(texture: Texture) -> int:
     return texture.reader.halo + max(texture.sharpening.halo(texture.reader.window), 10 * CELL)
 
 
+def _map_whole(texture: Texture, alpha: float, pixels: Pixels) -> list[np.ndarray]:
+    windows = texture.reader.read(pixels)
+
+    def compare() -> tuple[Textures, np.ndarray]:
+        textures = textures_among(texture, [windows])
+        return textures, _excess(texture, textures, windows)
+
+    jobs: list[Callable[[], Any]] = [compare, lambda: _distances(texture, windows)]
+    (textures, excess), distances = run_parallel(operator.call, jobs)
+    grids = _judge(texture, textures, distances, excess)
+    return _at_pixels(texture, grids, alpha, pixels, (0, 0), tuple(slice(0, n) for n in pixels.shape))
+
+
 def _map_plane(
     texture: Texture, alpha: float, tile: Pixels, origin: tuple[int, ...], core: Window, textures: Textures
 ) -> list[np.ndarray]:
@@ -113,15 +128,23 @@ def _map_block(
 
 
 def _measure(texture: Texture, textures: Textures, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
-    """Return, on the grid, the sharpened log distance from the sample, and for each of the image's textures
-    how much greater the squared distance from that one is."""
-    coverage, window = windows.coverage, texture.reader.window
-    squared, excess = texture.metric.measure(windows.features, textures.centres)
-    distances = texture.sharpening.log_distances(squared.reshape(coverage.shape), coverage)
-    weighted = contiguous(np.vstack([excess * coverage.ravel(), coverage.ravel()]), np.float32)
-    sums = box_sums(weighted, *coverage.shape, box_taps(window * 0.8))
-    excess = sums[:-1] / np.where(sums[-1] > 0, sums[-1], np.nan)
-    return texture.sharpening.sharpen(distances, window), excess.reshape(-1, *coverage.shape)
+    return _distances(texture, windows), _excess(texture, textures, windows)
+
+
+def _distances(texture: Texture, windows: Windows) -> np.ndarray:
+    """Return the grid of sharpened log distances from the sample."""
+    squared = texture.metric.squared_distances(windows.features).reshape(windows.coverage.shape)
+    distances = texture.sharpening.log_distances(squared, windows.coverage)
+    return texture.sharpening.sharpen(distances, texture.reader.window)
+
+
+def _excess(texture: Texture, textures: Textures, windows: Windows) -> np.ndarray:
+    """Return (texture, y, x): how much further than the sample each of the image's textures is, smoothed."""
+    shape, coverage = windows.coverage.shape, windows.coverage.ravel()
+    excess = texture.metric.excess(windows.features, textures.centres)
+    weighted = contiguous(np.vstack([excess * coverage, coverage]), np.float32)
+    sums = box_sums(weighted, *shape, box_taps(RIVAL_SMOOTHING * texture.reader.window))
+    return (sums[:-1] / np.where(sums[-1] > 0, sums[-1], np.nan)).reshape(-1, *shape)
 
 
 def _judge(

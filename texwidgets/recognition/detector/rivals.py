@@ -5,11 +5,13 @@ shows in another way: it meets the sample's texture at a border, where a texture
 Everything here is in the sample's whitened features, in which the sample lies at the origin.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
+
+from .. import views
 
 MOST_NEAR, MOST_FAR = 3, 6
 """How many rivals are sought among windows that are like the sample, and among the rest."""
@@ -32,8 +34,8 @@ CHANCE = 8
 """By chance alone, two sides differ by so many squared standard errors: windows overlap fourfold, and the
 split was chosen to be wide. That part of the step is taken off."""
 
-_IN_PLANE = ndimage.generate_binary_structure(2, 1)[None]
-_ROUNDS = 5  # of each iteration below; more changes no outline
+_BELL = np.exp(-(np.mgrid[-2:3, -2:3] ** 2).sum(axis=0) / 2).astype(np.float32)
+_ROUNDS = 3  # of each iteration below; more gained nothing on mosaics
 
 
 class Textures(NamedTuple):
@@ -92,7 +94,17 @@ def find_textures(
 
 def _inland(area: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Leave out the points next to another area, whose windows hold some of each."""
-    return area & ~ndimage.binary_dilation(other, _IN_PLANE)
+    return area & ~_grown(other)
+
+
+def _grown(area: np.ndarray) -> np.ndarray:
+    """Add the four neighbours of each point, within its slice."""
+    grown = area.copy()
+    grown[..., 1:] |= area[..., :-1]
+    grown[..., :-1] |= area[..., 1:]
+    grown[..., 1:, :] |= area[..., :-1, :]
+    grown[..., :-1, :] |= area[..., 1:, :]
+    return grown
 
 
 def _cluster(points: np.ndarray, most: int) -> list[np.ndarray]:
@@ -121,59 +133,63 @@ def _best_split(white: np.ndarray, area: np.ndarray, examples: np.ndarray) -> _S
         return None
     points = white[area]
     centred = points - points.mean(axis=0)
-    weight = _blur(area.astype(np.float32))[area]
-
-    def smooth(values: np.ndarray) -> np.ndarray:
-        """Average (point, column) over each point's neighbours in the area."""
-        grid = np.zeros((*area.shape, values.shape[1]), np.float32)
-        grid[area] = values
-        return _blur(grid)[area] / weight[:, None]
-
+    smooth = _neighbour_means(area)
     beyond = _trends(centred, smooth) > 0
     for _ in range(_ROUNDS):  # two-means on the smoothed windows, from every start at once
-        sides = [side / np.maximum(side.sum(axis=0), 1, dtype=np.float32) for side in (~beyond, beyond)]
-        first, second = (centred.T @ side for side in sides)
+        first, second = (centred.T @ _mean_weights(side) for side in (~beyond, beyond))
         middle = ((first + second) * (second - first)).sum(axis=0) / 2
-        beyond = smooth(centred @ (second - first)) > middle
-    splits = [_measure_split(white, area, split, examples) for split in beyond.T]
+        beyond = smooth @ (centred @ (second - first)) > middle
+    splits = [_measure_split(points, area, split, examples) for split in beyond.T]
     return max(filter(None, splits), key=lambda split: split.step, default=None)
 
 
-def _blur(grid: np.ndarray) -> np.ndarray:
-    """Smooth within each slice, over about a window."""
-    return ndimage.gaussian_filter(grid, 1, mode="constant", truncate=2, axes=(1, 2))
+def _mean_weights(chosen: np.ndarray) -> np.ndarray:
+    """Turn (point, set) booleans into the weights of each set's mean."""
+    return chosen / np.maximum(chosen.sum(axis=0), 1, dtype=np.float32)
 
 
-def _trends(centred: np.ndarray, smooth: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def _neighbour_means(area: np.ndarray) -> sparse.csr_array:
+    """Return the matrix that averages each of an area's points with those about a window around it."""
+    numbers = np.full(area.shape, -1)
+    numbers[area] = np.arange(area.sum())
+    padded = np.pad(numbers, [(0, 0), (2, 2), (2, 2)], constant_values=-1)
+    around = sliding_window_view(padded, (5, 5), axis=(1, 2))[area].reshape(-1, 25)
+    weights = _BELL.ravel() * (around >= 0)
+    weights /= weights.sum(axis=1, keepdims=True)
+    starts = np.arange(0, around.size + 1, 25)
+    return sparse.csr_array((weights.ravel(), around.clip(0).ravel(), starts), (len(around),) * 2)
+
+
+def _trends(centred: np.ndarray, smooth: sparse.csr_array) -> np.ndarray:
     """Return (point, trend): the leading principal components of the smoothed windows, by power iteration."""
-    directions = np.random.default_rng(0).standard_normal((centred.shape[1], 6), np.float32)
-    for _ in range(3):
-        directions = np.linalg.qr(centred.T @ smooth(smooth(centred @ directions)))[0]
-    return np.linalg.svd(smooth(centred @ directions), full_matrices=False)[0][:, :3]
+    directions = centred[views.spread_out(len(centred), 6)].T
+    for _ in range(_ROUNDS):
+        directions = np.linalg.qr(centred.T @ (smooth @ (smooth @ (centred @ directions))))[0]
+    return np.linalg.svd(smooth @ (centred @ directions), full_matrices=False)[0][:, :3]
 
 
 def _measure_split(
-    white: np.ndarray, area: np.ndarray, split: np.ndarray, examples: np.ndarray
+    points: np.ndarray, area: np.ndarray, split: np.ndarray, examples: np.ndarray
 ) -> _Split | None:
     """Measure a split of an area's points, unless its sides are too small or the sample shows both."""
-    one = np.zeros_like(area)
-    one[area] = split
-    sides = [one, area & ~one]
-    inland = [_inland(sides[0], sides[1]), _inland(sides[1], sides[0])]
-    counts = [int(side.sum()) for side in inland]
-    if min(counts) < FEWEST or sum(counts) < LEAST_INLAND * area.sum():
+    sides = np.zeros((2, *area.shape), bool)
+    sides[:, area] = split, ~split
+    touched = _grown(sides[::-1])
+    inland, shores = (sides & ~touched)[:, area], (sides & ~touched & _grown(touched))[:, area]
+    counts = inland.sum(axis=1)
+    if counts.min() < FEWEST or counts.sum() < LEAST_INLAND * len(points):
         return None
-    centres = [white[side].mean(axis=0) for side in inland]
-    own, other = np.argsort([centre @ centre for centre in centres])
+    centres = _mean_weights(inland.T).T @ points
+    lengths = (centres**2).sum(axis=1)
+    own, other = np.argsort(lengths)
     across = centres[other] - centres[own]
-    if np.mean((examples - (centres[0] + centres[1]) / 2) @ across > 0) > MOST_OF_SAMPLE:
+    if np.mean((examples - centres.mean(axis=0)) @ across > 0) > MOST_OF_SAMPLE:
         return None
-    height = white @ across
-    scatter = np.sqrt((height[inland[0]].var() + height[inland[1]].var()) / 2)
-    shores = [inland[i] & ndimage.binary_dilation(sides[1 - i], _IN_PLANE, 2) for i in range(2)]
-    if not all(shore.any() for shore in shores):  # they do not meet
+    if not shores.any(axis=1).all():  # they do not meet
         shores = inland
-    step = float(height[shores[other]].mean() - height[shores[own]].mean()) / (scatter + 1e-6)
-    chance = CHANCE * sum(white[side].var(axis=0).sum() / side.sum() for side in inland)
-    step *= 1 - min(chance / (float(across @ across) + 1e-9), 1)
-    return _Split(sides[other], centres[own], centres[other], step)
+    height = points @ across
+    scatter = np.sqrt((height[inland[0]].var() + height[inland[1]].var()) / 2)
+    step = (height[shores[other]].mean() - height[shores[own]].mean()) / (scatter + 1e-6)
+    variances = np.einsum("pf,pf->p", points, points) @ _mean_weights(inland.T) - lengths
+    by_chance = CHANCE * (variances / counts).sum() / (across @ across + 1e-9)
+    return _Split(sides[other], centres[own], centres[other], float(step * max(1 - by_chance, 0)))

@@ -1,8 +1,10 @@
 """A sample as windows, and the metric that their scatter gives."""
 
 import math
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -104,18 +106,24 @@ class Scatter:
 
     def __init__(self, sample: SampleWindows, noise_share: float = NOISE_SHARE) -> None:
         weights, reader = sample.small_weights, sample.reader
+        photographed = not sample.is_segmented
         mostly_whole = weights >= sample.each_cell(np.array([g.max() for g in sample.grids(weights)])) / 2
         self._weights = np.where(mostly_whole, weights, 0)
         self._total, self._roots = float(self._weights.sum()), np.sqrt(self._weights)
         self._mean = sample.large @ sample.large_weights / sample.large_weights.sum()
         centre = sample.small @ self._weights / self._total
         self._rows = np.multiply(sample.small.T - centre, self._roots[:, None], order="C")
-        with single_blas:
-            self._scatter = self._rows.T @ self._rows
-        self._scatter[np.diag_indices(len(centre))] *= 1.001  # rounding cannot then leave it indefinite
         fullest = max((piece.planes for piece in sample.pieces), key=lambda p: np.isfinite(p).sum())
-        self._room = allowances.room_for_changes(reader.signature, fullest, sample.is_segmented)
-        self._slack = 1.0 if sample.is_segmented else reader.signature.slack()
+        jobs: list[Callable[[], Any]] = [
+            lambda: allowances.room_for_shifts(reader.signature, fullest) if photographed else 0,
+            lambda: allowances.room_for_turns_and_light(reader.signature, fullest),
+            lambda: self._rows.T @ self._rows,
+        ]
+        with single_blas:
+            *rooms, self._scatter = run_parallel(operator.call, jobs)
+        self._scatter[np.diag_indices(len(centre))] *= 1.001  # rounding cannot then leave it indefinite
+        self._room = sum(rooms)
+        self._slack = reader.signature.slack() if photographed else 1.0
         self._floor = noise_share * allowances.noise_variances(reader.signature) / reader.small_window**2
 
     def share(self, held: np.ndarray) -> float:

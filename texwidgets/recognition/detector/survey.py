@@ -21,7 +21,7 @@ from .windows import Reader, Windows
 AREA = 2**19
 """The most pixels that are read: about 400 default windows, or a whole image of 720 x 720."""
 
-FEWEST_PATCHES, MOST_POINTS = 100, 2000
+FEWEST_PATCHES, MOST_POINTS = 100, 800
 """Bounds on the lattice for wide and for narrow windows: below, no border shows; above, none shows better."""
 
 FEWEST_SLICES = 3
