@@ -64,7 +64,8 @@ class Event:
 
 def decode(message: dict[str, Any], panel: Panel) -> Event:
     """Turn the browser's message about a panel into an event."""
-    details = {name: message[name] for name in ("x", "y", "name", "dx", "dy", "size") if name in message}
+    plain = message.keys() & {"x", "y", "name", "dx", "dy", "size"}
+    details: dict[str, Any] = {name: message[name] for name in plain}
     if message["type"] == "box":
         left, right, top, bottom = message["edges"]
         details["region"] = slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))

@@ -182,7 +182,7 @@ class Explorer(Outputs, ipywidgets.VBox):
 
     def release(self) -> None:
         """Let go of what `prepare` made. It is called before the next `prepare`, and on closing."""
-        vars(self).pop("study", None)
+        self.study: Any = None
 
     def react(self, event: Event) -> None:
         """Change settings after a click, a key, a drag or a stroke on a panel that has a ``tool``.

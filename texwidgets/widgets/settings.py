@@ -167,7 +167,7 @@ class Slider(Setting):
         if not min < max:
             raise refuse("max", max, f"give a number above min={min}")
         self.label, self.min, self.max, self.odd = label, min, max, odd
-        self.limits = limits or (min, max)
+        self.limits: tuple[Any, Any] = limits or (min, max)
         self.whole = all(isinstance(value, numbers.Integral) for value in (default, min, max, step or 1))
         self.step = step or (1 + odd if self.whole else (max - min) / 100)
         self.stops = None if stops is None else list(stops)
