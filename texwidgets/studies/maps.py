@@ -1,6 +1,5 @@
 """Find one texture in an image, or divide it among several. A new level or opacity recomputes nothing."""
 
-import copy
 import math
 from collections.abc import Hashable
 from dataclasses import replace
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_PAIRS = 2e11
 """The most pairs of a pixel and a sample's site that Paget's method compares while a user waits."""
+ANY_WINDOW = 25
 NO_LEVEL = 1e-300
 """A level that no p-value is below. It gives every pixel its likeliest class, and also its p-value."""
 
@@ -114,13 +114,18 @@ class MapStudy:
 
 
 class SegmentStudy:
-    """The segmentation of the first of some paintings. One segmenter serves, as it remembers features."""
+    """The segmentation of the first of some paintings. Each segmenter hands its features to the next."""
 
     def __init__(self) -> None:
-        self._segmenter = stage(_segmenter, keep=4)
-        self.model = stage(self._fit)
+        self._latest: TextureSegmenter | None = None
+        self._fitted = stage(self._fit)
         self._segment = stage(self._unlevelled)
         self._levelled = stage(lambda alpha, *key: _segmentation_at(self._segment(*key, alpha > 0), alpha))
+
+    def model(self, paintings: tuple[Painting, ...], window: int | None) -> "TextureSegmenter":
+        """Return the fitted segmenter. The side of a window changes only the pooling, and needs no fit."""
+        fitted = self._fitted(paintings, window is not None)
+        return fitted if window is None else fitted.with_window(window)
 
     def segment(
         self, paintings: tuple[Painting, ...], window: int | None, view: View, alpha: float
@@ -129,10 +134,13 @@ class SegmentStudy:
         key = paintings, window, view.scope()
         return self._levelled(alpha, *key), self._segment(*key, alpha > 0)["label"]
 
-    def _fit(self, paintings: tuple[Painting, ...], window: int | None) -> "TextureSegmenter":
+    def _fit(self, paintings: tuple[Painting, ...], broad: bool) -> "TextureSegmenter":
+        from ..recognition.segmenter import TextureSegmenter
+
+        self._latest = (self._latest or TextureSegmenter()).with_window(ANY_WINDOW if broad else None)
         marked = [painting for painting in paintings if painting.marked]
         images, labels = [painting.pixels for painting in marked], [painting.labels for painting in marked]
-        return copy.copy(self._segmenter(window).fit(images, labels))
+        return self._latest.fit(images, labels)
 
     def _unlevelled(
         self, paintings: tuple[Painting, ...], window: int | None, view: View, p_values: bool
@@ -189,12 +197,6 @@ def _rank_test(painting: Painting, name: str, view: View, order: int, bandwidth:
             "choose a smaller sample or area, or the calibrated method."
         )
     return RankTestMap(part, samples, order=order, bandwidth=bandwidth)
-
-
-def _segmenter(window: int | None) -> "TextureSegmenter":
-    from ..recognition.segmenter import TextureSegmenter
-
-    return TextureSegmenter(window=window)
 
 
 def _map_at(result: xr.Dataset, alpha: float) -> xr.Dataset:
