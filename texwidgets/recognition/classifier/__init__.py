@@ -1,7 +1,7 @@
 """Which texture is this? The classifier, its cross-validation, and the signature as a transformer.
 
 An image is described by the signatures of a few windows (`describe`), and so are turned and zoomed copies of
-the training images (`variants`). Each class is a cloud of windows (`geometry`). Held-out training images
+the training images (`variants`, `library`). Each class is a cloud of windows (`geometry`). Held-out images
 (`training`) then settle what the classes ignore (`invariances`) and how far their images stray (`radii`).
 """
 

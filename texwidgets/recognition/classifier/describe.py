@@ -4,6 +4,7 @@ A saved classifier's answers depend on this file's constants and windows. The fi
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +31,9 @@ LEAST_SIDE, MOST_SIDE = 12, 128
 
 LEAST_COVERAGE = 1 / 3
 """A window with less than this part of the fullest one's pixels is mostly noise. Not tuned."""
+
+Sums = list[np.ndarray]
+"""The signature's sums over some windows: for each of its parts, (statistic, window)."""
 
 
 class Windows(NamedTuple):
@@ -102,7 +106,7 @@ class Describer:
         units = self.units_for(pixels)
 
         def describe(piece: Pixels) -> Windows:
-            return self.cover(self.sums(units.planes(piece)), piece.shape)
+            return self.finish([self.cover(self.cells(units.planes(piece)), piece.shape)])[0]
 
         return self.require_some(Windows.join(run_parallel(describe, views.pieces(pixels, PIECE))), pixels)
 
@@ -110,29 +114,32 @@ class Describer:
         """Return the features of an image taken as one window."""
         units = self.units_for(pixels)
 
-        def add_up(piece: Pixels) -> list[np.ndarray]:
-            return [part.sum(axis=(1, 2))[:, None] for part in self.sums(units.planes(piece))]
+        def add_up(piece: Pixels) -> Sums:
+            return [part.sum(axis=(1, 2))[:, None] for part in self.cells(units.planes(piece))]
 
         pieces = run_parallel(add_up, views.pieces(pixels, PIECE))
-        window = self.from_sums([np.sum(parts, axis=0) for parts in zip(*pieces, strict=True)])
-        return self.require_some(Windows.join([window]), pixels).features[0]
+        total = [np.sum(parts, axis=0) for parts in zip(*pieces, strict=True)]
+        return self.require_some(Windows.join(self.finish([total])), pixels).features[0]
 
-    def sums(self, planes: np.ndarray) -> list[np.ndarray]:
+    def cells(self, planes: np.ndarray) -> list[np.ndarray]:
         """Return the signature's sums over cells, each as (statistic, row, column)."""
         cells = self.signature.cells(planes)
         return [part[:, : math.prod(cells.shape)].reshape(-1, *cells.shape) for part in cells.sums]
 
-    def cover(self, sums: list[np.ndarray], shape: tuple[int, ...]) -> Windows:
-        """Return the windows that cover planes of this shape, given their `sums`."""
+    def cover(self, cells: list[np.ndarray], shape: tuple[int, ...]) -> Sums:
+        """Return the sums of the windows that cover planes of this shape."""
         down, across = (_shares_of_cells(size, self.side) for size in shape)
-        return self.from_sums([(down.T @ part @ across).reshape(len(part), -1) for part in sums])
+        return [(down.T @ part @ across).reshape(len(part), -1) for part in cells]
 
-    def from_sums(self, sums: list[np.ndarray]) -> Windows:
-        """Return the windows whose sums, each (statistic, window), are given. These are overwritten."""
+    def finish(self, batches: Sequence[Sums]) -> list[Windows]:
+        """Turn each batch of sums into windows. Many take hardly longer than one."""
+        sums = [np.concatenate(parts, axis=1) for parts in zip(*batches, strict=True)]
         pixels_per_site = [CELL**2 / len(scale.sites) for scale in SCALES]
         areas = [part[-1] * factor for part, factor in zip(sums, pixels_per_site, strict=False)]
         blocks, coverage = self.signature.features(sums, self.side**2)
-        return Windows(np.concatenate(blocks).T, coverage, np.min(areas, axis=0))
+        every = Windows(np.concatenate(blocks).T, coverage, np.min(areas, axis=0))
+        edges = np.cumsum([0, *(batch[0].shape[1] for batch in batches)])
+        return [every.take(slice(start, stop)) for start, stop in itertools.pairwise(edges)]
 
     def require_some(self, windows: Windows, pixels: Pixels) -> Windows:
         if not len(windows.coverage):

@@ -13,7 +13,7 @@ from ...compute.threads import run_parallel, single_blas
 from ...images.pixels import Pixels
 from .describe import Describer
 from .geometry import Geometry
-from .invariances import choose_recipe
+from .invariances import choose_recipe, usual_recipe
 from .radii import Radii, extent
 from .training import Training
 
@@ -57,6 +57,9 @@ class SignatureModel:
     @classmethod
     def fit(cls, training: Training, *, ignore_lighting: bool | None, ignore_rotation: bool | None) -> Self:
         with single_blas:
+            training.library.fill(
+                training.examples, usual_recipe(ignore_lighting, ignore_rotation), crops=True
+            )
             recipe = choose_recipe(training, ignore_lighting, ignore_rotation)
             geometry = training.fit(recipe)
             testable = training.with_lone_images_halved()

@@ -14,7 +14,8 @@ from scipy.special import stdtrit
 from ...compute.threads import run_parallel
 from ...stored import stored_array
 from .describe import Windows
-from .training import Fold, Recipe, Training, crop_sides, sources_of
+from .library import Recipe, crop_sides
+from .training import Fold, Training, sources_of
 
 BORROWED = 2
 """A class's width takes so many degrees of freedom from all the classes, as it may have only two images."""
@@ -42,6 +43,7 @@ class Radii(NamedTuple):
     @classmethod
     def fit(cls, training: Training, recipe: Recipe) -> Self:
         """Fit the laws to held-out images. Every class needs two sources."""
+        training.library.fill(training.examples, recipe, crops=True)
         found = defaultdict(list)
         for rows in run_parallel(lambda fold: _strays(training, fold, recipe), training.folds(recipe)):
             for label, rung, size, distance in rows:

@@ -1,27 +1,21 @@
-"""The training images, described in whatever views are asked for, and judged by fits that left them out."""
+"""Fits to the training images, and to all but a fold of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...compute.threads import run_parallel
 from ...images.pixels import Pixels, bounds
-from .. import views
 from ..repeats import originals
-from ..signature import CELL
-from ..signature.scales import SCALES
-from .describe import PIECE, Describer, Windows, middle_slice
+from .describe import Describer, middle_slice
 from .geometry import Cloud, Geometry
-from .variants import MOST_VIEWS, TRIMMED, TURNS, UPRIGHT, VARIANTS, View, share_out
+from .library import Example, Library, Recipe
+from .variants import MOST_VIEWS, TRIMMED, TURNS, VARIANTS, share_out
 
 FOLDS = 4
 """A fold's fit has three quarters of the images, so held-out ones stray a little more than new ones will."""
-
-MOST_PIECES, MOST_PIXELS = 16, 4 * PIECE**2
-"""A fit takes no more than this of a large image or a volume, spread evenly over it."""
 
 MOST_HELD_OUT = 40
 """Of a class's sources. Student's t is nearly normal by then, and each one is compared with every image."""
@@ -29,101 +23,10 @@ MOST_HELD_OUT = 40
 REPEAT_SIDE = 96
 """Repeats are sought in images shrunk to this side, the least at which chance stays under the threshold."""
 
-CROPS = 3
-"""The crops of each size that are taken from an image. More of one image say little more."""
-
-
-class Recipe(NamedTuple):
-    """What a fit makes of lighting, direction and size.
-
-    Attributes
-    ----------
-    ignore_lighting
-        Read each image in units of its own brightness and contrast.
-    ignore_rotation
-        Count copies at every angle among a class's own images.
-    turn, zoom
-        Widen a class towards its turned and mirrored variants, and towards its zoomed ones.
-    """
-
-    ignore_lighting: bool = False
-    ignore_rotation: bool = False
-    turn: bool = True
-    zoom: bool = True
-
-
-class Example(NamedTuple):
-    """A training image.
-
-    Attributes
-    ----------
-    source
-        A number that it shares with the images of its class that show the same piece of texture. If it is
-        negative, the image is never held out.
-    variants, turns
-        Its share of its class's extra views.
-    """
-
-    pixels: Pixels
-    label: int
-    source: int
-    variants: tuple[View, ...]
-    turns: tuple[View, ...]
-
-    def own_views(self, recipe: Recipe) -> tuple[View, ...]:
-        return (UPRIGHT, *self.turns) if recipe.ignore_rotation else (UPRIGHT,)
-
-    def varied_views(self, recipe: Recipe) -> tuple[View, ...]:
-        return tuple(view for view in self.variants if (recipe.turn if view.turns else recipe.zoom))
-
-
-class Description(NamedTuple):
-    """The windows of a training image in one view and, in one of its own views, its crops of each size."""
-
-    windows: Windows
-    crops: list[Windows]
-
 
 class Fold(NamedTuple):
     held_out: list[Example]
     geometry: Geometry
-
-
-class Library:
-    """Descriptions of training images. Each is made once, however many folds and recipes use it."""
-
-    def __init__(self, describer: Describer) -> None:
-        self.describer = describer
-        self._made: dict[tuple[Pixels, View, bool], Description] = {}
-
-    def get(self, example: Example, chosen: Iterable[View], recipe: Recipe) -> list[Description]:
-        """Return an image's descriptions, but for the views in which nothing is left of it."""
-        found = (self._made[example.pixels, view, recipe.ignore_lighting] for view in chosen)
-        return [description for description in found if len(description.windows.coverage)]
-
-    def whole_images(self, examples: Sequence[Example], recipe: Recipe) -> list[Windows]:
-        """Return the windows of images as they are."""
-        self.fill(examples, Recipe(recipe.ignore_lighting, turn=False, zoom=False))
-        return [self.get(example, [UPRIGHT], recipe)[0].windows for example in examples]
-
-    def fill(self, examples: Sequence[Example], recipe: Recipe) -> None:
-        """Make the descriptions that a recipe needs."""
-        describer = replace(self.describer, ignore_lighting=recipe.ignore_lighting)
-
-        def missing(example: Example) -> list[View]:
-            needed = example.own_views(recipe) + example.varied_views(recipe)
-            return [v for v in needed if (example.pixels, v, recipe.ignore_lighting) not in self._made]
-
-        def describe(example: Example) -> None:
-            units = describer.units_for(example.pixels)
-            planes = [units.planes(piece) for piece in _training_pieces(example.pixels)]
-            for view in missing(example):
-                made = _describe(describer, [view(part) for part in planes], view not in example.variants)
-                if view == UPRIGHT:
-                    describer.require_some(made.windows, example.pixels)
-                self._made[example.pixels, view, recipe.ignore_lighting] = made
-
-        run_parallel(describe, filter(missing, examples), label="Describing")
 
 
 class Training:
@@ -212,12 +115,6 @@ def sources_of(group: Sequence[Example]) -> list[int]:
     return sorted({example.source for example in group if example.source >= 0})
 
 
-def crop_sides(side: int) -> list[int]:
-    """Return the sides of the crops, in cells: from a whole window down to one cell, by halves."""
-    cells = side // CELL
-    return [cells >> halvings for halvings in range(cells.bit_length())]
-
-
 def _sources(images: list[Pixels]) -> np.ndarray:
     """Return `Example.source` for a class's images. They are shuffled, so those held out stand for all."""
     order = np.random.default_rng(0).permutation(len(images))
@@ -234,37 +131,6 @@ def _examples(images: list[Pixels], label: int, sources: np.ndarray, side: int) 
         images, sources.tolist(), share_out(variants, len(images)), share_out(TURNS, len(images)), strict=True
     )
     return [Example(pixels, label, source, varied, turns) for pixels, source, varied, turns in shares]
-
-
-def _training_pieces(pixels: Pixels) -> list[Pixels]:
-    pieces = views.pieces(pixels, PIECE)
-    largest = max(piece.shape[0] * piece.shape[1] for piece in pieces)
-    return [pieces[i] for i in views.spread_out(len(pieces), min(MOST_PIECES, MOST_PIXELS // largest))]
-
-
-def _describe(describer: Describer, pieces: list[np.ndarray], with_crops: bool) -> Description:
-    windows, crops = [], []
-    for planes in pieces:
-        sums = describer.sums(planes)
-        windows.append(describer.cover(sums, planes.shape[1:]))
-        if with_crops and windows[-1].coverage.any():
-            crops.append(_crops(describer, sums))
-    return Description(Windows.join(windows), [Windows.join(size) for size in zip(*crops, strict=True)])
-
-
-def _crops(describer: Describer, sums: list[np.ndarray]) -> list[Windows]:
-    """Return squares of each size, around a few of the cells that have most sites at the coarsest scale."""
-    sites = sums[len(SCALES) - 1][-1]
-    fullest = np.argwhere(sites == sites.max())
-    centres = fullest[views.spread_out(len(fullest), CROPS)]
-    sides, boxes = crop_sides(describer.side), []
-    for side in sides:
-        corners = (centres - side // 2).clip(0, np.maximum(np.subtract(sites.shape, side), 0))
-        boxes += [np.s_[:, top : top + side, left : left + side] for top, left in corners]
-    every = describer.from_sums(
-        [np.column_stack([part[box].sum(axis=(1, 2)) for box in boxes]) for part in sums]
-    )
-    return [every.take(slice(i * len(centres), (i + 1) * len(centres))) for i in range(len(sides))]
 
 
 def _cloud(parts: list[tuple[np.ndarray, np.ndarray]]) -> Cloud:
