@@ -15,6 +15,11 @@ def cases() -> Iterator[Case]:
     for session in sessions(SETUP):
         yield from session.controls(
             "tw.widgets.ClassExplorer()",
-            ("moments", "offsets", "level", "radius", "method"),
+            ("ignore_lighting", "method"),
             "lambda **s: tw.plots.class_overview(ensembles, **s)",
+        )
+        yield from session.controls(
+            "tw.widgets.ClassExplorer(method='goon')",
+            ("moments", "offsets", "level", "radius"),
+            "lambda **s: tw.plots.class_overview(ensembles, method='goon', **s)",
         )

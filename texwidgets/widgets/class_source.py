@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from .. import datasets
-from ..images.folders import read_folder
+from ..compute.threads import run_parallel
+from ..images.files import read_image
+from ..images.folders import list_classes
 from ..images.intake import as_pixels
 from ..plots import parts
 from ..plots.marks import Region
@@ -42,6 +44,19 @@ SETS = {
 }
 
 
+class Folder(dict[str, list[Any]]):
+    """Each sub-folder's images, as `read_folder` gives them, with their paths within it as `files`."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__()
+        self.files: dict[str, list[str]] = {}
+        paths, labels = list_classes(root)
+        images = run_parallel(read_image, paths, label="Reading images")
+        for path, name, image in zip(paths, labels.tolist(), images, strict=True):
+            self.setdefault(name, []).append(image)
+            self.files.setdefault(name, []).append(Path(os.path.relpath(path, root / name)).as_posix())
+
+
 class ClassSource(Source):
     """After `load`, `groups` holds each class's images, and `code` assigns them to `groups`."""
 
@@ -58,8 +73,7 @@ class ClassSource(Source):
         if isinstance(given, Mapping):
             return given
         if isinstance(given, PATHS) and Path(given).expanduser().is_dir():
-            images, labels = read_folder(given)
-            return {name: list(itertools.compress(images, labels == name)) for name in labels.tolist()}
+            return Folder(Path(given).expanduser())
         return super().read(given)
 
     def select(self, z: int | None, mask: Any, band: int | None) -> None:
