@@ -1,3 +1,4 @@
+import errno
 import os
 import subprocess
 import sys
@@ -26,6 +27,17 @@ def test_notebooks_are_copied_but_never_over_edits(tmp_path, capsys):
     assert (target / "01-tour.ipynb").read_text() == "my answers"
     assert (target / "02-more.ipynb").read_text() == "02-more.ipynb"
     assert "Kept your 01-tour.ipynb" in capsys.readouterr().out
+
+
+def test_a_full_disk_leaves_no_half_notebook(tmp_path, monkeypatch):
+    def fill(original, target):
+        target.write_text("{")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(cli.shutil, "copyfile", fill)
+    with pytest.raises(SystemExit, match="1"):
+        cli.main(["lab", str(tmp_path / "course"), "--copy-only"])
+    assert not list((tmp_path / "course").iterdir())
 
 
 def test_the_shipped_folder_itself_can_be_opened(course):

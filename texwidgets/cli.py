@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import __version__
+from .atomic import atomic_write
 
 
 def notebooks() -> Path:
@@ -25,7 +26,9 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
     for original in sorted(notebooks().glob("*.ipynb")):
         target = folder / original.name
         if not os.path.lexists(target):
-            copied.append(Path(shutil.copyfile(original, target)))
+            with atomic_write(target) as draft:  # half a notebook would be kept as the user's own
+                shutil.copyfile(original, draft)
+            copied.append(target)
         elif not target.is_file() or target.read_bytes() != original.read_bytes():
             kept.append(target)
     return copied, kept
@@ -73,7 +76,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         copied, kept = copy_notebooks(folder)
     except OSError as error:
-        parser.exit(1, f"texwidgets: cannot put the notebooks in '{folder}': {error.strerror}.\n")
+        parser.exit(1, f"texwidgets: cannot put the notebooks in '{folder}': {error.strerror or error}.\n")
     if copied:
         print(f"Copied {len(copied)} notebooks to {folder}", flush=True)
     for path in kept:
