@@ -1,5 +1,6 @@
 """The Estimation, Distance and Markov explorers, from a control to painted pixels: see explorer_timing."""
 
+import functools
 from collections.abc import Iterator
 
 from case import Case
@@ -8,6 +9,8 @@ from explorer_timing import sessions
 SETUP = """
 grass, brick = map(tw.datasets.texture, ("grass", "brick"))
 granite = tw.datasets.ensemble("granite", n=1)[0]
+volume = np.stack([np.roll(grass.values, 7 * z, 0) for z in range(20)]).astype("int16")
+large = np.tile(grass.values, (8, 8))
 """
 
 
@@ -29,3 +32,6 @@ def cases() -> Iterator[Case]:
             ("order", "bandwidth", "levels", "size", "seed"),
             "lambda **s: tw.plots.markov(granite, **s)",
         )
+        for title, image, name in [("20 x 512 x 512", "volume", "z"), ("4096 x 4096", "large", "dx")]:
+            ours = functools.partial(session.ours, f"tw.widgets.EstimationExplorer({image})", name)
+            yield Case(f"EstimationExplorer, {title}: {name} to paint", ours)

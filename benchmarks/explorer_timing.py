@@ -85,9 +85,8 @@ class Session:
 
     def ours(self, explorer, name):
         self.notebook.show(f"explorer = opened({explorer!r}); explorer")
-        seconds = self._sweep(
-            self.notebook.ask(f"explorer.controls[{name!r}].description"), "texwidgets-painted"
-        )
+        label = "Slice" if name == "z" else self.notebook.ask(f"explorer.controls[{name!r}].description")
+        seconds = self._sweep(label, "texwidgets-painted")
         if error := self.notebook.ask("explorer.error"):
             raise RuntimeError(error)
         return seconds

@@ -17,7 +17,6 @@ PATIENCE = float(os.environ.get("TEXWIDGETS_PATIENCE", 120))
 """The seconds to wait for anything. The first explorer on a machine compiles its kernels."""
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "notebook-extension/tracker": {"windowingMode": "none"},
 }
 PAINTED = """window.paints = 0; document.addEventListener("texwidgets-painted", () => window.paints++);"""
 
