@@ -120,11 +120,15 @@ def test_a_click_tests_its_own_sample_and_a_removal_recolours_nothing(notebook):
     assert [notebook.colour("image", *place) for place in places] == [BLUE, GREEN]
 
 
-@pytest.mark.parametrize("shape", [{"z": 4}, {"band": 5}], ids=["volume", "bands"])
+@pytest.mark.parametrize("shape", [{"z": 4}, {"z": 4, "band": 5}], ids=["volume", "bands"])
 def test_every_control_fits_the_window(notebook, shape):
     image = f"tw.datasets.texture('gravel')[:99, :99].expand_dims({shape})"
     notebook.show(f"ex = MapExplorer({image}, tool='brush'); ex")
-    for change in ("", "ex.add_sample('b', np.s_[:20, :20]); ex.broad = True"):
+    for change in (
+        "",
+        "ex.tool = 'box'",
+        "ex.tool = 'brush'; ex.add_sample('b', np.s_[:20, :20]); ex.broad = True",
+    ):
         assert notebook.ask("ex.error", after=change) == ""
         expect(notebook.page.locator(".tw-explorer")).to_be_in_viewport(ratio=0.999)
         expect(notebook.control("Test window")).to_be_visible()

@@ -138,6 +138,7 @@ def test_a_stroke_on_one_slice_serves_the_volume(rasters, reproduces):
     assert [stroke["z"] for stroke in explorer.strokes] == [1, 1]
     assert halves(explorer) == ["brick", "grass"]
     assert not explorer.result["painted"].any()
+    assert explorer.status.endswith("marks are on slice 1.")
     reproduces(explorer, image=volume)
     one = explorer.result["label"]
     explorer.controls["everything"].value = True

@@ -98,8 +98,8 @@ class Painting:
     @functools.cached_property
     def marked(self) -> list[str]:
         """The samples that have a rectangle, or some paint that was not erased."""
-        planes = {...} if self.given else {stroke.get("z", ...) for stroke in self.strokes}
-        painted = {number for z in planes for number in np.unique(self.values[z][self.values[z] != 0])}
+        planes = (self.values[z] for z in self._painted_planes)
+        painted = {number for plane in planes for number in np.unique(plane[plane != 0])}
         return [
             name for name, entry in self.legend.items() if self.rectangles[name] or entry.number in painted
         ]
@@ -118,6 +118,22 @@ class Painting:
         chosen = self.values == self.legend[name].number
         box = bounds(chosen)
         return [Region(box, chosen[box], repr(name))]
+
+    @functools.cached_property
+    def slices(self) -> list[int]:
+        """The slices of a volume that are marked."""
+        found = {
+            z for boxes in self.rectangles.values() for box in boxes for z in range(box[0].start, box[0].stop)
+        }
+        found |= {z for z in self._painted_planes if self.values[z].any()}
+        return sorted(found)
+
+    @property
+    def _painted_planes(self) -> Any:
+        """Where paint may be: some slices of a volume, or all (`...`) of an image."""
+        if self.pixels.ndim == 2:
+            return [...] * self.has_paint
+        return range(self.pixels.shape[0]) if self.given else {stroke["z"] for stroke in self.strokes}
 
     @property
     def floats(self) -> bool:

@@ -146,6 +146,8 @@ class MapExplorer(ModelOutputs, ToolExplorer):
             scene = replace(
                 map_scene.bare_scene(sheet, "Nothing to show: see the message above."), error=error
             )
+        if z is not None and (marked := self._painting.slices) and z not in marked:
+            scene.summary += f" The nearest marks are on slice {min(marked, key=lambda at: abs(at - z))}."
         main = scene.panels[0]
         main.tool = "select" if self.tool in ("box", "add") else "brush"
         main.brush = Brush(
@@ -269,9 +271,10 @@ class MapExplorer(ModelOutputs, ToolExplorer):
         self._show_tools()
         self._show_model_controls(self.method == "calibrated")
         no_luminance = self.source.pixels.band_count not in (1, 3)  # which Paget's method needs
-        self.hide("method", self.segmenting or (no_luminance and self.method == "calibrated"))
+        calibrated, painting = self.method == "calibrated", self.tool in ("brush", "eraser")
+        self.hide("method", self.segmenting or (calibrated and (painting or no_luminance)))
         for name in ("order", "bandwidth"):
-            self.hide(name, self.segmenting)
+            self.hide(name, self.segmenting or painting)
         self.hide("broad", not self.segmenting)
         self.hide("window", self.segmenting and not self.broad)
 
