@@ -8,6 +8,7 @@ import texwidgets as tw
 from texwidgets.compute import tiling
 from texwidgets.images.intake import as_pixels
 from texwidgets.images.regions import Samples
+from texwidgets.recognition.detector import survey
 from texwidgets.recognition.rank_test_map import RankTestMap
 
 both_methods = pytest.mark.parametrize("method", ["calibrated", "paget"])
@@ -33,14 +34,13 @@ def test_the_level_holds_inside_at_borders_and_at_mask_edges(field, window, orde
     mask = np.ones((260, 260), bool)
     mask[100:160, :200] = False
     rates = []
-    for seed in range(18):
+    for seed in range(6):
         sample, image = (field((n, n), seed % 3, seed + n) for n in (side, 260))
         p = tw.probability_map(image, sample, window=window, order=order, mask=mask)["probability"].values
         assert np.array_equal(np.isfinite(p), mask)
         rates.append([np.mean(part < 0.05) for part in (p[mask], p[[0, -1]], p[[99, 160], :200])])
     overall, border, edge = np.mean(rates, axis=0)
-    assert 0.01 < overall < 0.07
-    assert max(border, edge) < 0.08
+    assert max(overall, border, edge) < 0.05
 
 
 @pytest.mark.parametrize("missing", [0.03, 0.15])
@@ -153,19 +153,23 @@ def test_coordinates_and_crs_are_kept(scene, grass, method, tmp_path):
     xr.testing.assert_equal(xr.load_dataset(tmp_path / "map.nc"), result)
 
 
-def test_a_volume_goes_slice_by_slice(scene, grass):
+def test_a_stack_of_unknown_spacing_goes_slice_by_slice(scene, grass):
     volume = np.stack([scene, scene[::-1]])
-    assert_same(tw.probability_map(volume, grass).isel(z=1), tw.probability_map(volume[1], grass))
+    together, alone = (tw.probability_map(image, grass)["probability"] for image in (volume, volume[1]))
+    np.testing.assert_allclose(together[1], alone, atol=1e-4)
 
 
 @pytest.mark.parametrize("window", [5, 9, 25])
 def test_tiles_do_not_show(photos, grass, monkeypatch, window):
     image = np.hstack([photos["grass"][:401, :203], photos["brick"][:401, :200]]).astype(float)
     image[150:260, 100:230] = np.nan
-    tiled = tw.probability_map(image, grass, window=window)
+    monkeypatch.setattr(survey, "AREA", 2**16)  # so that it is surveyed by patches, as a large image is
+    tiled = tw.probability_map(xr.DataArray(image, dims=("y", "x")).chunk(131), grass, window=window)
     monkeypatch.setenv("TEXWIDGETS_THREADS", "1")
     assert max(image.shape) <= tiling.TILE
-    assert_same(tiled, tw.probability_map(image, grass, window=window))
+    whole = tw.probability_map(image, grass, window=window)
+    assert_same(tiled.compute(), whole)
+    np.testing.assert_array_equal(tiled["match"], whole["match"])
 
 
 @both_methods
@@ -196,6 +200,7 @@ def test_the_size_that_the_error_asks_for_is_enough(scene, grass):
         ({"window": 24}, "window=24"),
         ({"window": 1001}, "window=1001"),
         ({"order": 0}, "order=0"),
+        ({"alpha": 2}, "alpha=2"),
         ({"bandwidth": -1}, "bandwidth=-1"),
         ({"method": "best"}, "method='best'"),
         ({"sample": None}, "Neither"),

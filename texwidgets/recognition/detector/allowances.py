@@ -16,8 +16,8 @@ LIGHT = 0.5
 SHIFT_WEIGHT = 4
 """The weight of the changes that shifts by parts of a pixel make: the least that passes fine weaves."""
 
-_SHIFTS = 3  # along each axis; a fourth changed nothing
-_PATCH = 48  # in a smaller one, noise hides which way a shift moves the features
+_SHIFTS = 4  # along each axis; three miss the half pixel, which matters most
+_PATCH = 40  # in a smaller one, noise hides which way a shift moves the features
 _LOBES = 8  # enough to shift a period of three pixels
 
 
@@ -56,7 +56,7 @@ def _relighting(signature: Signature) -> np.ndarray:
 
 
 def _shifting(signature: Signature, planes: np.ndarray) -> np.ndarray:
-    """Return (shift, feature): the changes when a patch moves by each third of a pixel along y and x.
+    """Return (shift, feature): the changes when a patch moves by each quarter of a pixel along y and x.
 
     In a weave whose period is a whole number of pixels, every thread meets the pixels in the same way, and
     another photograph of it will differ in just that.

@@ -25,6 +25,10 @@ A regular texture shows next to none, yet drifts as much as any other. Tuned on 
 """
 
 
+SEGMENTED_NOISE = 0.2
+"""The share of that for a two-valued image, in which it would drown what rare pores show. Tuned on pores."""
+
+
 class Piece(NamedTuple):
     """A part of the sample: its planes, the example that it is from, and how much that one counts.
 
@@ -124,6 +128,7 @@ class Scatter:
         self._scatter[np.diag_indices(len(centre))] *= 1.001  # rounding cannot then leave it indefinite
         self._room = sum(rooms)
         self._slack = reader.signature.slack() if photographed else 1.0
+        noise_share *= 1 if photographed else SEGMENTED_NOISE
         self._floor = noise_share * allowances.noise_variances(reader.signature) / reader.small_window**2
 
     def share(self, held: np.ndarray) -> float:

@@ -21,7 +21,7 @@ from .windows import Reader
 RIVAL_WEIGHT = 0.3
 """In the score, the weight of the texture that best explains a window. Tuned on Brodatz mosaics."""
 
-SEGMENTED_DRIFT = 0.4
+SEGMENTED_DRIFT = 0.45
 """The share of the drift that a two-valued image is allowed: its structure's, without a camera's."""
 
 LEAST_WINDOW = 9
