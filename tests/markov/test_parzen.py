@@ -151,7 +151,7 @@ def test_a_field_does_not_follow_later_changes_to_its_sample():
         (lambda: tw.MarkovField(GRASS, order=2.5), "order=2.5"),
         (lambda: tw.MarkovField(GRASS, bandwidth=0), "bandwidth=0"),
         (lambda: tw.MarkovField(GRASS, bandwidth=1e-200), "bandwidth=1e-200"),
-        (lambda: tw.MarkovField([GRASS, BRICK], mask=GRASS > 0), "single sample"),
+        (lambda: tw.MarkovField([np.eye(9)] * 2, mask=[np.eye(9)] * 3), "3 masks for 2 images"),
         (lambda: tw.MarkovField(GRASS[:9, :9]).log_density(GRASS[:2]), "too small.*3 x 3"),
         (lambda: tw.MarkovField(GRASS[:9, :9]).log_density(GRASS[:9, :9], mask=np.eye(9)), "too small"),
         (lambda: tw.MarkovField(GRASS[:9, :9]).window_log_probability(GRASS, window=3), "at least 5"),

@@ -78,7 +78,7 @@ def embed_classes(classes: Classes, *, through: tuple[str, str] | None = None) -
 
 
 def _indices(through: Any, names: list[str]) -> list[int]:
-    if isinstance(through, str) or not np.iterable(through) or len(through) != 2:
+    if np.shape(through) != (2,):
         raise refuse("through", through, "give the names of two classes")
     return [names.index(check_choice("through", str(name), names)) for name in through]
 
