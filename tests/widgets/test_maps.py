@@ -55,7 +55,7 @@ def test_a_dragged_sample_s_match_is_outlined_and_counted(method, event, rasters
         (outline,) = (mark for mark in panel(explorer, "image").marks if isinstance(mark, Outline))
         np.testing.assert_array_equal(outline.values, expected["match"])
         assert explorer.status.startswith(f"{float(expected['match'].mean()):.1%} of the image matches")
-    np.testing.assert_array_equal(rasters(explorer, "map")[1], expected["probability"])
+    np.testing.assert_array_equal(rasters(explorer, "map")[0], expected["probability"])
     event(explorer, "pick", "map", x=30.2, y=99.8)
     assert explorer.probe == (100, 30)
     assert f"p = {float(expected['probability'][100, 30]):.2g}" in panel(explorer, "evidence").title

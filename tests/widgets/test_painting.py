@@ -92,7 +92,7 @@ def test_a_stroke_refits_only_the_head(monkeypatch):
 def test_where_it_is_unsure_is_drawn_and_counted(rasters):
     explorer = painted()
     confidence = explorer.result["confidence"].values
-    np.testing.assert_array_equal(rasters(explorer, "map")[1], confidence)
+    np.testing.assert_array_equal(rasters(explorer, "map")[0], confidence)
     assert f"Unsure of {np.mean(confidence < 0.75):.0%}" in explorer.status
 
 

@@ -141,10 +141,16 @@ def bare_scene(sheet: Sheet, message: str) -> Scene:
 
 
 def _side(sheet: Sheet, title: str, raster: Raster) -> Panel:
-    frame = [Box("area", sheet.area, WHITE, tag="")] if sheet.area else []
-    backdrop = replace(sheet.picture, name="")
-    panel = parts.image_panel(title, backdrop, raster, *frame, key="map", zoom="image", tool="pick")
-    return replace(panel, hint="click a pixel to test it")
+    options: dict[str, Any] = {
+        "key": "map",
+        "zoom": "image",
+        "tool": "pick",
+        "hint": "click a pixel to test it",
+    }
+    if sheet.area is None:
+        return parts.image_panel(title, raster, **options)
+    frame = Box("area", sheet.area, WHITE, tag="")
+    return parts.image_panel(title, replace(sheet.picture, name=""), raster, frame, **options)
 
 
 def _scene(sheet: Sheet, title: str, found: list[Mark], side: Panel, lower: Panel | Probe) -> Scene:
