@@ -1,4 +1,4 @@
-"""Calibrated maps, segmentation and classification, beside local binary patterns and Haralick features."""
+"""Calibrated maps and the detector, beside local binary patterns."""
 
 import os
 from collections.abc import Iterator
@@ -7,13 +7,13 @@ from unittest import mock
 
 import numpy as np
 import peers
+import xarray as xr
 from case import Case
 from cases_twopoint import chunked, disc, picture
 
 import texwidgets as tw
 
 LBP = "LBP histograms"
-FEATURES = "Haralick and LBP features"
 
 
 def sample(name="gravel", side=96, dtype="uint8"):
@@ -31,9 +31,15 @@ def maps():
             picture(side, dtype=dtype), sample(side=sample_side, dtype=dtype), **options
         )
 
-    for side in (256, 512, 1620):
+    for side in (64, 256, 512, 1620):
         peer = partial(lambda side: peers.lbp_map(picture(side), sample()), side)
-        yield Case(f"probability_map, {side} x {side}, fit included", partial(default, side), peer, LBP)
+        yield Case(
+            f"probability_map, {side} x {side}, fit included",
+            partial(default, side),
+            peer,
+            LBP,
+            4 if side >= 512 else 2,
+        )
     for what, call in {
         "uint16": partial(default, 1620, "uint16"),
         "float64": partial(default, 1620, "float64"),
@@ -57,5 +63,31 @@ def maps():
     yield Case("TextureDetector.p_value, 256 x 256", lambda: detector().p_value(examples()[0]))
 
 
+def other_inputs():
+    @cache
+    def bands(count):
+        return np.dstack([np.roll(picture(512), 37 * band, axis=0) for band in range(count)])
+
+    @cache
+    def volume():
+        values = np.stack([np.roll(picture(256), 3 * z, axis=1) for z in range(64)])
+        return xr.DataArray(
+            values, {dim: np.arange(n) * 0.5 for dim, n in zip("zyx", values.shape, strict=True)}
+        )
+
+    def find(image, region, **options):
+        return tw.probability_map(image(), region=region, **options)
+
+    for count in (4, 8, 16, 32, 64):
+        call = partial(find, partial(bands, count), np.s_[:96, :96], channel_axis=-1)
+        yield Case(f"probability_map, 512 x 512, {count} bands", call)
+    yield Case("probability_map, 64 x 256 x 256", partial(find, volume, np.s_[30, :96, :96]))
+    yield Case(
+        "probability_map, 64 x 256 x 256, region of 7 x 7 x 7",
+        partial(find, volume, np.s_[30:37, 50:57, 50:57]),
+    )
+
+
 def cases() -> Iterator[Case]:
     yield from maps()
+    yield from other_inputs()

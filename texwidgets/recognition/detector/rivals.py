@@ -24,6 +24,9 @@ LEAST_FIRST_STEP, LEAST_STEP = 3.3, 2.2
 """How far apart the two sides are where they meet, in standard deviations of the windows on one side. An
 image that has shown no rival yet may be all one texture, so it needs more."""
 
+LEAST_SCATTER = 0.3
+"""That deviation is at least a random texture's, or in a regular one the least change would be a step."""
+
 LEAST_INLAND = 0.75
 """The share of the points that touch no border. Stripes and blotches of one texture have fewer."""
 
@@ -56,6 +59,10 @@ class _Split(NamedTuple):
     far: np.ndarray
     step: float
 
+    def has_rival(self, least_step: float) -> bool:
+        """A sample that is about as far from both sides cannot say which of them is its own."""
+        return self.step >= least_step and self.far @ self.far >= 2 * self.near @ self.near
+
 
 def find_textures(
     white: np.ndarray, near: np.ndarray, far: np.ndarray, examples: np.ndarray, own_limit: float
@@ -77,7 +84,7 @@ def find_textures(
     area = near
     split = _best_split(white, area, examples)
     for _ in range(MOST_NEAR):
-        if split is None or split.step < (LEAST_STEP if rivals else LEAST_FIRST_STEP):
+        if split is None or not split.has_rival(LEAST_STEP if rivals else LEAST_FIRST_STEP):
             break
         rivals.append(split.far)
         area = _inland(area & ~split.beyond, split.beyond)
@@ -177,7 +184,8 @@ def _measure_split(
     touched = _grown(sides[::-1])
     inland, shores = (sides & ~touched)[:, area], (sides & ~touched & _grown(touched))[:, area]
     counts = inland.sum(axis=1)
-    if counts.min() < FEWEST or counts.sum() < LEAST_INLAND * len(points):
+    surrounded = (~_grown(~sides)).sum(axis=(1, 2, 3))  # a strip along the image's rim has no such point
+    if counts.min() < FEWEST or not surrounded.all() or counts.sum() < LEAST_INLAND * len(points):
         return None
     centres = _mean_weights(inland.T).T @ points
     lengths = (centres**2).sum(axis=1)
@@ -189,7 +197,8 @@ def _measure_split(
         shores = inland
     height = points @ across
     scatter = np.sqrt((height[inland[0]].var() + height[inland[1]].var()) / 2)
-    step = (height[shores[other]].mean() - height[shores[own]].mean()) / (scatter + 1e-6)
+    scatter = max(scatter, LEAST_SCATTER * np.linalg.norm(across), 1e-6)
+    step = (height[shores[other]].mean() - height[shores[own]].mean()) / scatter
     variances = np.einsum("pf,pf->p", points, points) @ _mean_weights(inland.T) - lengths
     by_chance = CHANCE * (variances / counts).sum() / (across @ across + 1e-9)
     return _Split(sides[other], centres[own], centres[other], float(step * max(1 - by_chance, 0)))

@@ -68,7 +68,7 @@ def textures_among(texture: Texture, slices: list[Windows], patch: int | None = 
     white = np.stack([texture.metric.whiten(windows.at(lattice.ravel())) for windows in slices])
     white = white.reshape(len(slices), *lattice.shape, -1)
     coverage = np.stack([windows.coverage.take(lattice) for windows in slices])
-    usable = (coverage >= coverage.max() / 2) & (coverage > 0)
+    usable = coverage > 0.8 * coverage.max()  # a weave's clipped windows differ from its whole ones
     squared = np.einsum("...f,...f->...", white, white) * coverage
     limit = NEAR * texture.law.squared_distance_at(0.01)
     steady = ndimage.median_filter(squared, (1, 3, 3), mode="nearest")  # so that the area has no holes
