@@ -81,8 +81,9 @@ def _sources(files: Any, output: Path | None) -> dict[str, Path]:
         root = local_path(files).absolute()
         if output is not None and output.resolve() == root.resolve():
             raise ValueError(f"output is the images' own folder, '{root}': give the labels one of their own.")
-        inside = output is not None and output.resolve().is_relative_to(root.resolve())
-        paths = [p for p in image_files(root) if not (inside and output.resolve() in p.resolve().parents)]
+        paths = image_files(root)
+        if output is not None and output.resolve().is_relative_to(root.resolve()):
+            paths = [path for path in paths if output.resolve() not in path.resolve().parents]
     else:
         listed = [files] if isinstance(files, str | os.PathLike) else list(files)
         if not all(isinstance(item, str | os.PathLike) for item in listed):
@@ -90,7 +91,7 @@ def _sources(files: Any, output: Path | None) -> dict[str, Path]:
         paths = [Path(os.path.abspath(local_path(item))) for item in listed]
         if isinstance(files, str | os.PathLike) and not paths[0].exists():
             raise FileNotFoundError(f"There is no folder or file '{files}'.")
-        root = Path(os.path.commonpath([path.parent for path in paths] or ["."]))
+        root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
     if not paths:
         raise ValueError(
             f"There is no image in {files!r}: give a folder of images, or a list of their paths."

@@ -6,6 +6,7 @@ as thin phases and spectra do, to heed the surroundings would only blur the resu
 
 import numpy as np
 
+from ...compute.threads import run_parallel
 from .discriminant import RIDGE, Moments
 from .folds import FOLDS, compact_folds, stroke_folds
 
@@ -41,12 +42,13 @@ def choose_context(values: np.ndarray, steps: np.ndarray, shares: np.ndarray, pl
 
 def _held_out_errors(values: np.ndarray, shares: np.ndarray, folds: np.ndarray, ridges: list) -> np.ndarray:
     """Return, for each ridge, the weight of the points that a head fitted without their fold gets wrong."""
-    everything, errors = Moments.of(values, shares), np.zeros(len(ridges))
-    for fold in np.unique(folds[folds >= 0]):
+    everything = Moments.of(values, shares)
+
+    def errors_in(fold: int) -> np.ndarray:
         held, own = values[:, folds == fold], shares[:, folds == fold]
         rest = everything.plus(Moments.of(held, own), -1)
-        for index, ridge in enumerate(ridges):
-            weights, bias = rest.discriminant(ridge)
-            wrong = (weights @ held + bias[:, None]).argmax(axis=0) != own.argmax(axis=0)
-            errors[index] += own.sum(axis=0) @ wrong
-    return errors
+        heads = (rest.discriminant(ridge) for ridge in ridges)
+        guesses = np.array([(weights @ held + bias[:, None]).argmax(axis=0) for weights, bias in heads])
+        return (guesses != own.argmax(axis=0)) @ own.sum(axis=0)
+
+    return sum(run_parallel(errors_in, np.unique(folds[folds >= 0])), np.zeros(len(ridges)))

@@ -174,15 +174,18 @@ class Features:
         windows = [box_sums(part.reshape(len(part), -1), *shape, BINOMIAL) for part in sums]
         rows, coverage = self.signature.features(windows, CELL**2)
         trust = np.minimum(coverage / ENOUGH_COVERAGE, 1).astype(np.float32).reshape(shape)
-        statistics = []
+        statistics, greys = [], []
         for group, values in zip(self.signature.groups, rows, strict=True):
             name = group.name.partition("_")[2] if group.name.startswith("scale") else group.name
             if name == "landmark" and step < TEXTURE_STEPS[-1]:  # in wide windows, they only overfit
                 yield Block("landmarks", step, values.reshape(-1, *shape), trust)
             elif name in EVEN_PAIRS:
                 statistics.append(mean_and_anisotropy(values))
+            elif name in ("grey_bin", "brightness", "band_mean"):
+                greys.append(values)
             elif name not in ("landmark", *ODD_PAIRS):
                 statistics.append(values)
+        yield Block("greys", step, np.concatenate(greys).reshape(-1, *shape), trust)
         yield Block("statistics", step, np.concatenate(statistics).reshape(-1, *shape), trust)
 
 

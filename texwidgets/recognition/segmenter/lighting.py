@@ -37,8 +37,14 @@ OVERSHOOT, SHORTFALL = (2, 3), (1, 0.7)
 """The misfit for each deviation by which an end of the range of greys passes the painted images', and the
 most that it counts; and the same for falling short, which a missing class can explain."""
 
+PLAY = 0.3
+"""So many deviations at each end are chance, and count for nothing."""
+
 EVIDENCE, UNEXPLAINED = 0.2, 0.75
 """A change of light must lower the misfit by this much, and by this part of what it leaves."""
+
+ALIKE = 1.0
+"""If matching mean and deviation fits within this of the best, the shares are alike, and it is more exact."""
 
 MOST_SQUARES = 4096
 """How many of the painted images' squares are kept."""
@@ -115,9 +121,12 @@ class Lighting:
         misfit = functools.partial(self._misfit, squares, _ends(squares), moments[1])
         unchanged = min(self.known, key=lambda light: misfit(*self._on_grey(light)))
         scale, shift = self._best_change(squares, misfit, self._on_grey(unchanged))
-        best = misfit(scale, shift)
-        left = best + math.log(scale)  # in the painted images' units
-        if misfit(*self._on_grey(unchanged)) - best < EVIDENCE + max(UNEXPLAINED * left, -left):
+        matched = self._matched(squares)
+        if misfit(*matched) < misfit(scale, shift) + ALIKE:
+            scale, shift = matched
+        changed = misfit(scale, shift)
+        left = changed + math.log(scale)  # in the painted images' units
+        if misfit(*self._on_grey(unchanged)) - changed < EVIDENCE + max(UNEXPLAINED * left, -left):
             return unchanged
         zero, unit = self._grey_line
         return Light(scale, (shift + (scale - 1) * zero) / unit)
@@ -142,6 +151,11 @@ class Lighting:
             raise ValueError("it does not hold the light of any painted image")
         return cls(signature, squares, moments, lights)
 
+    def _matched(self, squares: np.ndarray) -> tuple[float, float]:
+        """Return the scale and the shift that give squares the painted images' mean and deviation."""
+        (mean, deviation), (wanted_mean, wanted) = _moments(squares), _moments(self.squares)
+        return wanted / deviation, wanted_mean - mean * wanted / deviation
+
     def _best_change(
         self, squares: np.ndarray, misfit: Callable[[float, float], float], unchanged: tuple[float, float]
     ) -> tuple[float, float]:
@@ -164,7 +178,7 @@ class Lighting:
             places = low + scale * (mean - own_low), high + scale * (mean - own_high), -0.7, 0, 0.7
             starts += [(math.log(scale), place) for place in places]
         start = min(np.array(starts), key=lambda guess: misfit(*change(guess)))
-        simplex = np.add(start, [[0, 0], [0.15, 0], [0, 0.2]])
+        simplex = start + np.array([[0, 0], [0.15, 0], [0, 0.2]])
         options = {"initial_simplex": simplex, "xatol": 0.01, "fatol": 0.005}
         best = minimize(lambda guess: misfit(*change(guess)), start, method="Nelder-Mead", options=options)
         return change(best.x)
@@ -174,8 +188,8 @@ class Lighting:
     ) -> float:
         """Return how much worse than the painted images' own, in nats, squares fit under a change of grey."""
         beyond = (scale * ends + shift - self._own_ends) * (-1, 1)
-        overshoot = np.clip(OVERSHOOT[0] * beyond, 0, OVERSHOOT[1])
-        shortfall = np.clip(-SHORTFALL[0] * beyond, 0, SHORTFALL[1])
+        overshoot = np.clip(OVERSHOOT[0] * (beyond - PLAY), 0, OVERSHOOT[1])
+        shortfall = np.clip(SHORTFALL[0] * (-beyond - PLAY), 0, SHORTFALL[1])
         log_density = self._log_density(_relit(squares, scale, shift), scale * deviation) + math.log(scale)
         return float(self._own_log_density - log_density + overshoot.sum() + shortfall.sum())
 
@@ -244,6 +258,12 @@ def _describe(signature: Signature, found: Survey) -> tuple[np.ndarray, np.ndarr
     return squares, np.array([brightness.mean(), deviation])
 
 
+def _moments(squares: np.ndarray) -> tuple[float, float]:
+    """Return the mean and the deviation of the squares' pixels."""
+    within = np.exp(2 * squares[:, 2].astype(float)).mean()
+    return float(squares[:, 0].mean()), math.sqrt(squares[:, 0].var() + within)
+
+
 def _ends(squares: np.ndarray) -> np.ndarray:
     """Return the brightness of the darkest and of the brightest squares, but for a few at each end."""
     return np.percentile(squares[:, 0], [0.5, 99.5])
@@ -264,7 +284,7 @@ def _mean_log_density(squares: np.ndarray, centres: np.ndarray, widths: np.ndarr
             squared = np.float32(0)
             for axis in range(3):
                 squared += ((squares[axis, i] - centres[k, axis]) / widths[k, axis]) ** 2
-            densities[k, i] = height * fast_exp(max(np.float32(-0.5) * squared, np.float32(-40)))
+            densities[k, i] = height * fast_exp(max(np.float32(-0.5) * squared, np.float32(-40)))  # type: ignore[arg-type]
     shares, total = np.full(len(centres), 1 / len(centres), np.float32), np.empty(count, np.float32)
     for _ in range(6):
         total[:] = stray

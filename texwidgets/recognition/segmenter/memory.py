@@ -48,7 +48,7 @@ def _key(features: Features, tile: Pixels, origin: tuple[int, ...]) -> Hashable:
     digest = hashlib.sha256()
     for array in (tile.values, tile.valid, signature.band_units, *signature.landmarks):
         if array is not None:
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
     units = signature.centre, signature.spread, signature.bandwidth / signature.rule, signature.colour
     return digest.digest(), tile.values.shape, tile.values.dtype, origin, units, features.steps
 

@@ -23,7 +23,7 @@ SMALL_STEP, STEP = 4, 8
 """The grids of the small windows, which shape a metric, and of those judged, which are 20 pixels wide."""
 
 # The constants below were tuned on Brodatz mosaics and on smoothed noise, for power at a true level.
-SLACK = {"landmarks": 1, "statistics": 3, "energy": 3}
+SLACK = {"landmarks": 1, "statistics": 3, "energy": 3, "greys": 8}
 """The kinds of feature that are judged, and how many times their variance in the paint is allowed."""
 
 SHRINKAGE, FLOOR = 0.3, 3e-4
@@ -79,7 +79,7 @@ class Novelty:
             values = painted.values[:, own]
             classes.append(_Windows(values[small_rows], values[large_rows], painted.places[:, own]))
         with single_blas:
-            pooled = sum(windows.scatter() for windows in classes) / len(classes)
+            pooled = np.mean([windows.scatter() for windows in classes], axis=0)
             metrics = run_parallel(lambda windows: windows.metric(pooled, slack), classes)
             laws = np.array(run_parallel(lambda windows: windows.law(pooled, slack), classes))
         return cls(np.array([m.mean for m in metrics]), np.array([m.whitener for m in metrics]), laws)
@@ -176,7 +176,7 @@ class _Windows:
 
 def _rows(layout: Layout, step: int) -> np.ndarray:
     """Return where, among the features of one grid, those are that the small windows have too."""
-    rows = []
+    rows: list[int] = []
     for kind in SLACK:
         start = layout.index((kind, step))
         rows += range(start, start + layout.count((kind, SMALL_STEP)))

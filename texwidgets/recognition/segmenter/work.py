@@ -150,7 +150,8 @@ class Work:
             known = known & probabilities.any(axis=0)
         p_values = None
         if self.novelty:
-            distances = sum(tap * near.distances for tap, near in self._near(evidence, z, novelty.STEP))
+            near = self._near(evidence, z, novelty.STEP)
+            distances = np.sum([tap * other.distances for tap, other in near], axis=0)
             p_values = self.novelty.p_values(distances, self.window or USUAL_WINDOW)[inner]
         return Answer(contiguous(probabilities), known, p_values)
 
