@@ -45,7 +45,9 @@ def forest(image, labels):
 
     axis = -1 if image.ndim == 3 else None
     features = multiscale_basic_features(image, sigma_min=1, channel_axis=axis)
-    trees = RandomForestClassifier(50, n_jobs=-1, random_state=0).fit(features[labels > 0], labels[labels > 0])
+    trees = RandomForestClassifier(50, n_jobs=-1, random_state=0).fit(
+        features[labels > 0], labels[labels > 0]
+    )
     chances = trees.predict_proba(features.reshape(labels.size, -1)).reshape(*labels.shape, -1)
     return gaussian_filter(chances, (3, 3, 0)).argmax(axis=-1)
 
@@ -92,7 +94,9 @@ def from_strokes():
         "fit, three images": lambda: tw.TextureSegmenter().fit(
             [scene(512) * gain for gain in (1, 0.8, 0.6)], [strokes(512)] * 3
         ),
-        "fit again and segment, 512 x 512": lambda: fitted().fit(scene(512), strokes(512)).segment(scene(512)),
+        "fit again and segment, 512 x 512": lambda: (
+            fitted().fit(scene(512), strokes(512)).segment(scene(512))
+        ),
         "segment, 2048 x 2048, alpha=0.01": lambda: fitted().segment(scene(2048), alpha=0.01),
         "predict_proba, 2048 x 2048": lambda: fitted().predict_proba(scene(2048)),
         "predict, 2048 x 2048, Dask": lambda: fitted().predict(chunks(2048)).compute(),
@@ -116,7 +120,9 @@ def from_samples():
         name = f"segment, {side} x {side}, {count} samples"
         yield Case(f"{name}, alpha=0", partial(ours, alpha=0), peer, "LBP histograms")
         yield Case(f"{name}, alpha=0.01", ours)
-    yield Case("segment, 1024 x 1024, 3 samples, Dask", lambda: tw.segment(chunks(1024), samples(3)).compute())
+    yield Case(
+        "segment, 1024 x 1024, 3 samples, Dask", lambda: tw.segment(chunks(1024), samples(3)).compute()
+    )
 
 
 def cases() -> Iterator[Case]:
