@@ -12,6 +12,7 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -128,4 +129,4 @@ def test_binder_pins_satisfy_the_package():
     pins = dict(line.split("==") for line in lines if not line.startswith("#"))
     needed = project["project"]["dependencies"] + project["project"]["optional-dependencies"]["medical"]
     for requirement in map(Requirement, needed + project["build-system"]["requires"]):
-        assert pins[requirement.name] in requirement.specifier, requirement
+        assert pins[canonicalize_name(requirement.name)] in requirement.specifier, requirement

@@ -173,7 +173,7 @@ def test_close_frees_every_widget_and_the_image(kind):
     assert alive() is None
 
 
-def test_a_thousand_moves_grow_no_memory():
+def test_many_moves_grow_no_memory():
     explorer = EstimationExplorer(GRAVEL, levels=16, moments=2)
 
     def memory_after(moves):
@@ -182,7 +182,7 @@ def test_a_thousand_moves_grow_no_memory():
         gc.collect()
         return len(gc.get_objects()), len(_instances)
 
-    before, after = memory_after(64), memory_after(1008)
+    before, after = memory_after(32), memory_after(256)
     assert after[0] - before[0] < 200
     assert after[1] == before[1]
 

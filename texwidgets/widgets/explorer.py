@@ -105,6 +105,7 @@ class Explorer(Outputs, ipywidgets.VBox):
         self._failure: Exception | None = None
         self.changed: frozenset[str] = frozenset()
         self.sources: list[Source] = []
+        self._made: list[ipywidgets.Widget] = []
         super().__init__()
         try:
             self._build()
@@ -151,11 +152,9 @@ class Explorer(Outputs, ipywidgets.VBox):
             return
         with self._lock:
             self._holding, self._prepared, self._failure = True, False, None
-            for control in getattr(
-                self, "bound", {}
-            ).values():  # a subclass may have left some off the screen
-                controls.close_parts(control.cell)
-                control.cell.close()
+            for cell in self._made:  # a subclass may have left some off the screen
+                controls.close_parts(cell)
+                cell.close()
             controls.close_parts(self)
             super().close()
             for source in self.sources:
@@ -248,7 +247,8 @@ class Explorer(Outputs, ipywidgets.VBox):
         """
         for label, action in actions.items():
             self.controls[label] = controls.button(label, lambda action=action: self.attempt(action))  # type: ignore[misc]
-        return controls.cell(controls.row(*before, *(self.controls[label] for label in actions)))
+        self._made.append(controls.cell(controls.row(*before, *(self.controls[label] for label in actions))))
+        return self._made[-1]
 
     def follow(self, widget: Any, settings: Callable[[Any], dict[str, Any]]) -> None:
         """Change settings when the user changes a widget of your own.
@@ -338,6 +338,7 @@ class Explorer(Outputs, ipywidgets.VBox):
         for name, setting in self.traits(setting=True).items():
             if (control := setting.control()) is not None:
                 self.bound[name], self.controls[name] = control, control.widget
+                self._made.append(control.cell)
                 self.follow(control.widget, lambda _, name=name: {name: self.bound[name].read()})  # type: ignore[misc]
         self.sources = self.make_sources()
         beside = self.make_controls()
