@@ -131,6 +131,13 @@ def test_several_named_samples_segment(event, reproduces):
     assert "only sample" in explorer.error
 
 
+def test_a_sample_that_others_cover_is_named():
+    explorer = MapExplorer(samples=THREE | {"twin": THREE["grass"]})
+    assert explorer.status.endswith("No pixel is marked as 'twin'.")
+    explorer.samples = {name: THREE["grass"] for name in ("grass", "twin")}
+    assert "move the marks apart" in explorer.error
+
+
 def test_a_clicked_pixel_is_tested_against_its_own_sample(event):
     explorer = MapExplorer(samples=THREE, active="grass")
     event(explorer, "pick", "map", x=70, y=235)

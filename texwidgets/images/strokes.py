@@ -135,7 +135,8 @@ def simplified(points: np.ndarray, tolerance: float) -> np.ndarray:
     kept, spans = {0, len(points) - 1}, [(0, len(points) - 1)]
     while spans:
         first, last = spans.pop()
-        gaps = _squared_gaps(*points[first + 1 : last].T, points[first], points[last])
+        y, x = points[first + 1 : last].T
+        gaps = _squared_gaps(y, x, points[first], points[last])
         if gaps.size and gaps.max() > tolerance**2:
             corner = first + 1 + int(gaps.argmax())
             kept.add(corner)

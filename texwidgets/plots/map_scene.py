@@ -127,7 +127,7 @@ def verdict(
         )
     if alpha:
         listed.append(f"{max(1 - sum(shares.values()), 0):.1%} {maps.NONE} (dark)")
-    unsure = np.count_nonzero(confidence < UNSURE) / max(np.count_nonzero(confidence > 0), 1)
+    unsure = np.count_nonzero(confidence < UNSURE) / (np.count_nonzero(confidence > 0) or 1)
     words = f"Of {where}: {', '.join(listed)}. Unsure of {unsure:.0%}."
     if others:
         source = others[0] if len(others) == 1 else f"{len(others)} other images"

@@ -144,7 +144,7 @@ def values(result: xr.Dataset, name: str, pixels: Pixels) -> np.ndarray:
 
 def share_of(match: np.ndarray) -> float:
     """Return the part of the valid pixels that match."""
-    return np.count_nonzero(match == 1) / max(np.count_nonzero(match >= 0), 1)
+    return float(np.count_nonzero(match == 1) / (np.count_nonzero(match >= 0) or 1))
 
 
 def p_value_mark(p: np.ndarray, opacity: float, origin: tuple[int, int] = (0, 0)) -> Raster:

@@ -190,6 +190,8 @@ def _rank_test(painting: Painting, name: str, view: View, order: int, bandwidth:
     from ..recognition.rank_test_map import RankTestMap
 
     part, samples = _part(painting.pixels, view), Samples(regions_in_view(painting, name, view), [])
+    if part.band_count not in (1, 3):
+        raise ValueError("Paget's method takes a grey or colour image: choose the calibrated method.")
     pairs = math.prod(part.shape) * sum(int(cut.validity().sum()) for cut in samples.cut(part))
     if pairs > MAX_PAIRS:
         raise ValueError(

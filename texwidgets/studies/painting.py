@@ -163,7 +163,8 @@ class Painting:
             return self
         names = {entry.number: name for name, entry in legend.items()}
         new = {old: names[entry.number] for old, entry in self.legend.items() if entry.number in names}
-        rectangles = {name: [] for name in legend} | {new[old]: self.rectangles[old] for old in new}
+        rectangles: dict[str, list[Rectangle]] = {name: [] for name in legend}
+        rectangles |= {new[old]: self.rectangles[old] for old in new}
         # The strokes of a sample that goes become erasers: paint that they covered must not come back.
         strokes = tuple(stroke | {"sample": new.get(stroke["sample"])} for stroke in self.strokes)
         given = self.given and self.given.only(list(names))

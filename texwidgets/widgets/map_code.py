@@ -16,8 +16,9 @@ def map_lines(
 ) -> list[str]:
     """Return the lines that map one sample."""
     pixels, area = painting.pixels, slices(view.area) if view.area else None
-    marked = {"whole": pixels.ndim == 3}
-    lines = _painted(painting, source.image(**marked), "painted") if painting.has_paint else []
+    in_depth = pixels.ndim == 3
+    marked = _all_of(source) if in_depth else source.image()
+    lines = _painted(painting, marked, "painted") if painting.has_paint else []
     image, mask = source.image(area, whole=view.volume), source.mask(area, whole=view.volume)
     options = {"window": test.window, "order": test.order, "bandwidth": test.bandwidth}
     number = painting.legend[name].number
@@ -32,9 +33,7 @@ def map_lines(
             "tw.probability_map", image, f"region={region}", *mask, method=test.method, alpha=alpha, **options
         )
         return [*lines, f"result = {call}"]
-    fit = code.call(
-        "tw.TextureDetector", source.image(**marked), f"region={region}", *source.mask(**marked), **options
-    )
+    fit = code.call("tw.TextureDetector", marked, f"region={region}", *source.mask(whole=in_depth), **options)
     return [*lines, f"detector = {fit}", "result = " + code.call("detector.map", image, *mask, alpha=alpha)]
 
 
@@ -42,7 +41,7 @@ def segmentation_lines(
     source: Source, painting: Painting, others: list[Sheet], view: View, window: int | None, alpha: float
 ) -> list[str]:
     """Return the lines that fit a segmenter to the marks on every image, and apply it to this one."""
-    image, mask = source.image(whole=True), source.mask(whole=True)
+    image, mask = _all_of(source), source.mask(whole=True)
     lines, examples = [], []
     if painting.marked:
         lines += _painted(painting, image, "painted")
@@ -81,6 +80,14 @@ def closing_lines(painting: Painting, view: View, place: dict[Any, range]) -> li
         coordinates = ", ".join(f"{dim!r}: np.arange({at.start}, {at.stop})" for dim, at in place.items())
         lines.append(f"result = result.assign_coords({{{coordinates}}})")
     return lines
+
+
+def _all_of(source: Source) -> str:
+    """Return code for all of the image or volume."""
+    is_path = isinstance(source.given, PATHS)
+    if source.whole.lazy and source.slice is not None and not (is_path or code.name_of(source.given)):
+        raise ValueError("This lazy volume is too large to write out: give it a name in the notebook first.")
+    return source.image(whole=True)
 
 
 def _painted(painting: Painting, image: str, variable: str) -> list[str]:

@@ -135,7 +135,7 @@ class ModelOutputs(SampleExplorer):
         }
         layout = {"flex": "1 1 0", "min_width": "0", "width": "60%"}
         box = self.controls["folder"] = ipywidgets.Text(placeholder="a folder of images", layout=layout)
-        box.on_msg(lambda _, message, __: message.get("event") == "submit" and self.attempt(self._apply))
+        box.on_msg(lambda *_: self.attempt(self._apply))  # a text box's only message is that of Enter
         apply = self.buttons({"Apply": self._apply}, box)
         self.controls["Apply"].layout.flex = "0 0 48px"
         self.controls["Apply"].tooltip = "Segment every image in the folder, and make a table of shares"

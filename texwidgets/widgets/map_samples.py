@@ -15,6 +15,7 @@ from ..plots import parts
 from ..plots.marks import PALETTE, Region
 from ..studies.painting import Album, Entry, GivenLabels, Legend, Painting, Rectangle, Sheet, with_entries
 from ..studies.stages import stage
+from .files import PATHS
 from .image_explorer import ImageExplorer
 from .settings import Given, Setting
 
@@ -67,6 +68,7 @@ class SampleExplorer(ImageExplorer):
     """The part of `MapExplorer` that holds its samples. `_settle` makes a painting of the settings."""
 
     all_bands = True
+    _marks: Painting | None
 
     samples = Setting(
         {}, check=_check_samples, per_image=True, help="Each name's rectangle, or a list of them."
@@ -74,7 +76,9 @@ class SampleExplorer(ImageExplorer):
     strokes = Setting((), check=check_strokes, per_image=True, help="As texwidgets.draw_labels takes them.")
     labels = Given(per_image=True, help="A label image to paint onto; 0 is unpainted.")
     legend = Setting({}, check=_check_legend, per_image=True, help="Each name's number and colour.")
-    active = Setting("", per_image=True, help="The sample that the tools act on.")
+    active = Setting(
+        "", check=lambda _, name: str(name), per_image=True, help="The sample that the tools act on."
+    )
     region = Setting(check=check_rectangle, per_image=True, help="The active sample's latest rectangle.")
 
     def __init__(self, image: Any = None, **settings: Any) -> None:
@@ -132,7 +136,7 @@ class SampleExplorer(ImageExplorer):
 
     def _on_show(self, box: Rectangle) -> bool:
         """Tell whether a rectangle lies on the slice on show."""
-        return len(box) == 2 or box[0].start <= self.source.slice < box[0].stop  # type: ignore[operator]
+        return len(box) == 2 or box[0].start <= self.source.slice < box[0].stop
 
     def _placeholder(self, region: Region) -> Region:
         """Note a rectangle that the user did not choose. If it is still unmoved, paint takes its place."""
@@ -167,7 +171,7 @@ class SampleExplorer(ImageExplorer):
 
     def _forget(self) -> None:
         self._key: Hashable = None
-        self._marks: Painting | None = None
+        self._marks = None
         self._active = ""
         self._album, self._albums = Album(), list[Album]()
         self._history: collections.deque[tuple[Painting, str, Album]] = collections.deque(maxlen=UNDO_STEPS)
@@ -176,7 +180,7 @@ class SampleExplorer(ImageExplorer):
         self._pinned = stage(Painting.pinned)
         self._others: list[Sheet] = []
         self._offer: tuple[float, ...] | None = None
-        vars(self).pop("_painting", None)
+        self.__dict__.pop("_painting", None)
 
     def _masked(self) -> Pixels:
         """Return all of the image under its mask: the same object for as long as they are."""
@@ -225,10 +229,11 @@ class SampleExplorer(ImageExplorer):
         album.legend = self._painting.legend
         self._others = album.others(source.key)
         album.sheets.pop(source.key, None)
+        title = source.title if isinstance(source.given, PATHS) else "another image"
         if source.given is not None and (
             self._painting.has_paint or (self._others and self._painting.marked)
         ):
-            album.sheets[source.key] = Sheet(self._painting, source.title, source.given, self.mask)
+            album.sheets[source.key] = Sheet(self._painting, title, source.given, self.mask)
         self._albums = [each for each in dict.fromkeys([album, *self._albums]) if each.sheets]
 
     def _read(self, pixels: Pixels) -> Painting:
@@ -271,7 +276,7 @@ class SampleExplorer(ImageExplorer):
     def _given_labels(self, pixels: Pixels) -> GivenLabels | None:
         if self.labels is None:
             return None
-        last = self._marks and self._marks.given
+        last = self._marks.given if self._marks else None
         same = last is not None and last.given is self.labels and last.pixels is pixels
         return last if same else GivenLabels(self.labels, pixels)
 

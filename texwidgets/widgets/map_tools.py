@@ -187,7 +187,7 @@ class ToolExplorer(AreaExplorer):
 
     def _boxes(self) -> dict[str, tuple[str, int]]:
         """Return the sample and the index of each rectangle on show, under the name that its events carry."""
-        found = {}
+        found: dict[str, tuple[str, int]] = {}
         for name, boxes in self._drawn.rectangles.items():
             shown = [index for index, box in enumerate(boxes) if self._on_show(box)]
             found |= {name + "\n" * age: (name, index) for age, index in enumerate(reversed(shown))}

@@ -327,6 +327,8 @@ class MapExplorer(ModelOutputs, ToolExplorer):
         scene = map_scene.segmentation_scene(sheet, grey, label, confidence, shares, probe)
         titles = [other.title for other in self._others]
         summary = map_scene.verdict(self._where(), shares, result["confidence"].values, self.alpha, titles)
+        if unused := [name for name in self.legend if name not in shares]:
+            summary += f" No pixel is marked as {unused[0]!r}."
         return replace(scene, summary=summary)
 
 

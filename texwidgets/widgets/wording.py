@@ -22,6 +22,7 @@ REWORDED = {
     r"[Gg]ive fewer moments": "Lower Moments",
     r"Give fewer levels or offsets": "Lower Levels or Range",
     r"pick a part, as in .*\)": "save one time point or well as a file of its own, and open that",
+    r"labels hold only one class \((.*)\): paint .*": r"Only \1 has pixels of its own: move the marks apart.",
     r"paint it on valid pixels, or leave it out": "paint it on valid pixels, or press Remove",
     r" In a mask, nonzero means use this pixel\.": "",
 }
