@@ -265,6 +265,12 @@ def test_alpha_holds_for_small_and_masked_images(kind, field):
     assert model.predict([np.indices((32, 32))[0] // 3 % 2 * 10]).tolist() == [-1]
 
 
+def test_the_papers_alpha_holds_for_smaller_images():
+    model = tw.TextureClassifier(method="goon", alpha=0.05, levels=32, moments=3).fit(*draw(KINDS[:2], 10))
+    images, _ = draw(KINDS[:2], 15, seed=1)
+    assert (model.predict([image[:32, :32] for image in images]) == "unknown").sum() <= 3
+
+
 def test_frames_of_one_part_count_as_one_image(field):
     rng = np.random.default_rng(0)
     parts = [field((56, 56), 1 + seed % 2, seed) for seed in range(44)]

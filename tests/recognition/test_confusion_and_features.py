@@ -7,7 +7,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import texwidgets as tw
-from texwidgets.recognition.classifier import TextureFeatures
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +22,7 @@ def sample():
         tw.TextureClassifier(alpha=0.5),
         tw.TextureClassifier(method="goon", levels=32, moments=3),
         tw.TextureClassifier(method="goon", levels=32, moments=3, rule="likelihood", alpha=0.5),
-        make_pipeline(TextureFeatures(), StandardScaler(), LogisticRegression()),
+        make_pipeline(tw.TextureFeatures(), StandardScaler(), LogisticRegression()),
     ],
     ids=["signature", "goon", "likelihood", "pipeline"],
 )
@@ -58,7 +57,7 @@ def test_confusion_names_what_it_cannot_hold_out(sample):
 
 def test_features_are_named_and_mean_what_their_names_say(sample):
     images = pd.Series(sample[0], index=list("abcdefghijkl"))
-    table = TextureFeatures().set_output(transform="pandas").fit_transform(images)
+    table = tw.TextureFeatures().set_output(transform="pandas").fit_transform(images)
     assert table.columns.is_unique
     assert table.index.tolist() == list("abcdefghijkl")
     steps = [np.abs(np.diff(image.astype(float), axis=1)).mean() for image in images]
@@ -70,9 +69,9 @@ def test_features_are_named_and_mean_what_their_names_say(sample):
 
 def test_features_do_not_depend_on_the_batch_or_on_pieces(sample, field):
     with pytest.raises(NotFittedError):
-        TextureFeatures().get_feature_names_out()
+        tw.TextureFeatures().get_feature_names_out()
     large = field((600, 600))
-    features = TextureFeatures(ignore_lighting=True).fit(sample[0])
+    features = tw.TextureFeatures(ignore_lighting=True).fit(sample[0])
     both = features.transform([large, 3 * large[:500, :500] + 7])
     assert both.shape == (2, len(features.get_feature_names_out()))
     np.testing.assert_allclose(both[0], both[1], atol=0.06)

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from .. import twopoint
-from ..studies.spheres import Projection
+from ..studies.classes import Projection
 from . import parts
 from .class_names import PANEL, distinct, labels
 from .marks import INK, MUTED, Line, Mark, Points, Raster, Text, colour_of

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from .. import twopoint
 from ..checks import check_integer
 from ..images.intake import Sample, as_pixel_list, require_plane
-from ..studies.spheres import project_through
+from ..studies.classes import Projection
 from ..twopoint import TextureClass
-from ..twopoint.geometry import Classes, comparable_classes
+from ..twopoint.class_sets import Classes
 from . import class_panels as panels
 from . import parts
 from .class_names import distinct, labels
@@ -53,9 +53,11 @@ def texture_space(classes: Classes, *, level: float = 0.99, figure: Figure | Non
     radii = spheres["radius"].values
     room = spheres["distance"].values / (radii[:, None] + radii) + np.diag([np.inf] * len(radii))
     pair = divmod(int(room.argmin()), len(radii))
-    owners = np.repeat(range(len(radii)), [len(one) for one in comparable_classes(classes).values()])
+    names = spheres["texture"].values.tolist()
+    flat = twopoint.embed_classes(classes, through=(names[pair[0]], names[pair[1]]) if names[1:] else None)
+    owners = np.array([names.index(name) for name in flat["member_of"].values])
     dots = panels.Dots(owners, [""] * len(owners))
-    panel = panels.sphere_space(project_through(classes, pair), spheres, dots, pair)
+    panel = panels.sphere_space(Projection(flat["centre"].values, flat["point"].values), spheres, dots, pair)
     return draw(Scene([[panel]], [380]), figure)
 
 

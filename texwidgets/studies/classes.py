@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -14,7 +14,6 @@ from ..images.intake import Sample, as_pixel_list, list_items
 from ..images.pixels import Pixels
 from ..images.unpack import is_path
 from ..recognition.classifier import folds, options, paper
-from .spheres import Projection, project_through
 from .stages import stage
 
 Pair = tuple[int, int]
@@ -47,6 +46,13 @@ class ClassSettings:
         """The options of `TextureClassifier`."""
         ignoring = {"ignore_lighting": self.ignore_lighting, "ignore_rotation": self.ignore_rotation}
         return {"method": self.method, **(self.estimation if self.method == "goon" else ignoring)}
+
+
+class Projection(NamedTuple):
+    """The (x, y) of each class, and of each image."""
+
+    centres: np.ndarray
+    points: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +148,7 @@ class ClassStudy:
         self.classes = stage(self._fit)
         self.spheres = stage(self._separate)
         self.table = stage(lambda **options: twopoint.distance_table(self.classes(**options)))
-        self.projection = stage(lambda pair, **options: project_through(self.classes(**options), pair))
+        self.projection = stage(self._project)
         self._verdicts = stage(self._cross_validate, keep=KEPT)
 
     def verdicts(self, settings: ClassSettings) -> Verdicts:
@@ -182,6 +188,12 @@ class ClassStudy:
 
     def _separate(self, level: float, radius: str, **options: int) -> xr.Dataset:
         return twopoint.separability(self.classes(**options), level=level, method=radius)
+
+    def _project(self, pair: Pair, **options: int) -> Projection:
+        flat = twopoint.embed_classes(
+            self.classes(**options), through=(self.names[pair[0]], self.names[pair[1]])
+        )
+        return Projection(flat["centre"].values, flat["point"].values)
 
     def _cross_validate(self, method: str, **given: Any) -> Verdicts:
         if method == "goon":

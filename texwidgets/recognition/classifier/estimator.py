@@ -220,7 +220,7 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         options.refusal(self.alpha, self.unknown, self.classes_)
-        saved = self._options | {"alpha": self.alpha, "unknown": self.unknown}
+        saved: dict[str, Any] = self._options | {"alpha": self.alpha, "unknown": self.unknown}
         variables = {"classes": ("texture", self.classes_)}
         if not (saved["equalize"] is None or isinstance(saved["equalize"], str)):
             reference = as_pixel_list(saved.pop("equalize"), name="equalize")[0].valid_grey()
@@ -271,6 +271,8 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         if method == "signature":
             dataset = SignatureModel.from_format_1(dataset, bool(saved["ignore_rotation"]))
             dataset = dataset.drop_vars("equalize_reference", errors="ignore")
+        else:
+            dataset = dataset.assign_attrs(pixel_count=0)
         ignored = options.OWN_OPTIONS["goon" if method == "signature" else "signature"]
         return dataset.assign_attrs(options=json.dumps(saved | ignored))
 

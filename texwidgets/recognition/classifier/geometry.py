@@ -16,10 +16,10 @@ SHRINKAGE, FLOOR = 0.1, 1e-5
 """How far the shared covariance's correlations are weakened, and what is added to its variances. Tuned on
 KTH-TIPS and Brodatz, as are the next three; a factor of two in any moves the error by 0.1 or 0.2 points."""
 
-OWN = 2.0
+OWN = 1.0
 """The weight of a class's own scatter, against the shared covariance."""
 
-VARIED = 0.4
+VARIED = 0.2
 """The weight of its variants' scatter."""
 
 RANK = 100

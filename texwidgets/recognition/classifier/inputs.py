@@ -33,7 +33,9 @@ def as_images(images: Any, channel_axis: int | None = None, *, bands: bool = Tru
 
 def require_labels(labels: ArrayLike, count: int, name: str = "labels") -> list[Any]:
     """Return a plain value for each of `count` images, with none missing."""
-    given = np.ma.asarray(labels, dtype=object)  # as text, a NaN among names would become the class "nan"
+    given: np.ndarray = np.ma.asarray(
+        labels, dtype=object
+    )  # as text, a NaN among names would become the class "nan"
     if given.shape != (count,):
         raise ValueError(f"{name} has shape {given.shape} but there are {count} images: give one for each.")
     values = [value.item() if isinstance(value, np.generic) else value for value in given.tolist()]
@@ -69,7 +71,7 @@ def with_image_input(tags: Any) -> Any:
 
 
 def _is_stack(images: Any, channel_axis: int | None) -> bool:
-    shape = getattr(images, "shape", ())
+    shape: Any = getattr(images, "shape", ())
     if len(shape) == 3:
         return channel_axis is None and shape[-1] > MOST_CHANNELS
     return len(shape) > 3

@@ -12,8 +12,8 @@ SOFTNESS = 0.05
 SETTLED = 0.01
 """Where the held-out images' mean doubt is below this, no other recipe can gain much, so none is tried."""
 
-SOME, CLEAR = 0.67, 2.0
-"""Evidence, in standard errors: odds of three to one, and those of a test. The first is tuned likewise."""
+EVIDENCE = 1.0
+"""Another recipe must win by so many standard errors: the usual rule of cross-validation."""
 
 
 def usual_recipe(ignore_lighting: bool | None, ignore_rotation: bool | None) -> Recipe:
@@ -26,22 +26,37 @@ def choose_recipe(training: Training, ignore_lighting: bool | None, ignore_rotat
     full = usual_recipe(ignore_lighting, ignore_rotation)
     if _settled(training, full):
         return full
-    bare = full._replace(turn=False, zoom=False)
-    if ignore_lighting is None:  # judged without variants, which would double the time of describing
-        bare = _better(training, bare, bare._replace(ignore_lighting=True))
-        full = full._replace(ignore_lighting=bare.ignore_lighting)
-    gain_from_variants = _evidence(training, bare, full)
-    if gain_from_variants < -SOME:  # the classes differ in just what some variants change
+    best = _choose_variants(training, full, ignore_rotation)
+    relit = full._replace(ignore_lighting=True)
+    # Variants in the other units would double the time of describing, so the images alone speak first.
+    if (
+        ignore_lighting is None
+        and not _settled(training, best)
+        and _wins(training, _bare(relit), _bare(full))
+    ):
+        relit = _choose_variants(training, relit, ignore_rotation)
+        return relit if _wins(training, relit, best) else best
+    return best
+
+
+def _choose_variants(training: Training, full: Recipe, ignore_rotation: bool | None) -> Recipe:
+    bare = _bare(full)
+    if _wins(training, bare, full):  # the classes differ in just what some variants change
         choices = [full._replace(zoom=False), full._replace(turn=False), bare]
         return min(choices, key=lambda recipe: _doubt(training, recipe).mean())
     halved = _doubt(training, full).mean() < _doubt(training, bare).mean() / 2
-    if ignore_rotation is None and halved and gain_from_variants > CLEAR:  # if a few turns help, all may
-        return _better(training, full, full._replace(ignore_rotation=True))
+    if ignore_rotation is None and halved and _wins(training, full, bare):  # if a few turns help, all may
+        turned = full._replace(ignore_rotation=True)
+        return turned if _wins(training, turned, full) else full
     return full
 
 
-def _better(training: Training, usual: Recipe, other: Recipe) -> Recipe:
-    return other if not _settled(training, usual) and _evidence(training, usual, other) > SOME else usual
+def _bare(recipe: Recipe) -> Recipe:
+    return recipe._replace(turn=False, zoom=False)
+
+
+def _wins(training: Training, other: Recipe, usual: Recipe) -> bool:
+    return not _settled(training, usual) and _evidence(training, usual, other) > EVIDENCE
 
 
 def _settled(training: Training, recipe: Recipe) -> bool:
@@ -56,10 +71,13 @@ def _evidence(training: Training, usual: Recipe, other: Recipe) -> float:
 
 
 def _doubt(training: Training, recipe: Recipe) -> np.ndarray:
-    """Return a smooth count of each held-out image's error: 1 if plainly wrong, 1/2 at a tie, 0 if safe."""
+    """Return a smooth count of each held-out source's error: 1 if plainly wrong, 1/2 at a tie, 0 if safe."""
     labels, distances = training.held_out(recipe)
     if not len(labels):
         return np.empty(0)
     own = labels[:, None] == np.arange(distances.shape[1])
     margins = np.where(own, np.inf, distances).min(axis=1) - distances[own]
-    return expit(-margins / (SOFTNESS * np.median(np.abs(margins)) or 1))
+    doubts = expit(-margins / (SOFTNESS * np.median(np.abs(margins)) or 1))
+    sources = [(one.label, one.source) for fold in training.folds(recipe) for one in fold.held_out]
+    source = np.unique(sources, axis=0, return_inverse=True)[1].ravel()
+    return np.bincount(source, doubts) / np.bincount(source)  # repeats are one piece of evidence

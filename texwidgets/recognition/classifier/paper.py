@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 
+from ...checks import check_integer
 from ...compute.threads import run_parallel
 from ...images.pixels import Pixels
 from ...twopoint import GoonModel, TextureClass
@@ -16,28 +17,39 @@ from ...twopoint.maxent import fit_estimate
 
 @dataclass(frozen=True, eq=False)
 class PaperModel:
-    """Goon and Rolland's classes, with the methods that a classifier needs of its model."""
+    """Goon and Rolland's classes, with the methods that a classifier needs of its model.
+
+    Attributes
+    ----------
+    pixel_count
+        The valid pixels of a typical training image, or 0 if that is not known.
+    """
 
     classes: GoonModel
+    pixel_count: int
 
     @classmethod
     def fit(cls, images: list[Pixels], labels: np.ndarray, **options: Any) -> Self:
-        return cls(GoonModel.fit(by_class(images, labels), **options))
+        return cls(GoonModel.fit(by_class(images, labels), **options), int(np.median(_pixel_counts(images))))
 
     def judge(self, images: Sequence[Pixels], alpha: float) -> tuple[np.ndarray, np.ndarray]:
         """Return unnormalised log probabilities (image, class), and which images are outside every sphere."""
         distances = self.classes.distances(images)
         refused = np.zeros(len(images), bool)
         if alpha:
-            refused = (distances > self.classes.radii(1 - alpha)).all(axis=1)
+            # Sampling noise grows as the root of how many times fewer pixels an image has.
+            widening = np.sqrt(np.maximum(self.pixel_count / _pixel_counts(images), 1))
+            refused = (distances > self.classes.radii(1 - alpha) * widening[:, None]).all(axis=1)
         return self.classes.scores_at(distances), refused
 
     def to_dataset(self) -> xr.Dataset:
-        return self.classes.to_dataset()
+        return self.classes.to_dataset().assign_attrs(pixel_count=self.pixel_count)
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> Self:
-        return cls(GoonModel.from_dataset(dataset))
+        return cls(
+            GoonModel.from_dataset(dataset), check_integer("pixel_count", dataset.attrs["pixel_count"], 0)
+        )
 
 
 def by_class(images: list[Pixels], labels: np.ndarray) -> list[list[Pixels]]:
@@ -55,7 +67,7 @@ def held_out_distances(
 
     def centres(held: np.ndarray) -> list[Estimate]:
         kept = (
-            [one._counted[i] for i in np.flatnonzero(~held[own])]
+            [one.ensemble.counts[i] for i in np.flatnonzero(~held[own]).tolist()]
             for one, own in zip(classes, places, strict=True)
         )
         return [fit_estimate(mean_estimate(counted), classes[0].moments) for counted in kept]
@@ -63,7 +75,11 @@ def held_out_distances(
     distances = np.empty((len(labels), len(classes)))
     for held, means in zip(folds, run_parallel(centres, folds), strict=True):
         for one, own in zip(classes, places, strict=True):
-            for index in np.flatnonzero(held[own]):
-                member = one._members[index]
+            for index in np.flatnonzero(held[own]).tolist():
+                member = one.ensemble.members[index]
                 distances[own[index]] = [mean.distance(member) for mean in means]
     return distances
+
+
+def _pixel_counts(images: Sequence[Pixels]) -> np.ndarray:
+    return np.array([np.count_nonzero(pixels.validity()) for pixels in images])

@@ -45,7 +45,7 @@ class Training:
         members = [np.flatnonzero(labels == k) for k in range(labels.max() + 1)]
 
         def prepare(label: int) -> list[Example]:
-            own = [images[i] for i in members[label]]
+            own = [images[i] for i in members[label].tolist()]
             return _examples(own, label, _sources(own), describer.side)
 
         by_class = [example for group in run_parallel(prepare, range(len(members))) for example in group]
@@ -60,7 +60,7 @@ class Training:
         """Return fits that each leave some images out. A class with one source stays in all of them."""
         if recipe not in self._folds:
             self.library.fill(self.examples, recipe)
-            fold_of = {}
+            fold_of: dict[tuple[int, int], int] = {}
             for label, group in enumerate(self.classes):
                 if len(sources := sources_of(group)) > 1:
                     fold_of |= {(label, source): rank % FOLDS for rank, source in enumerate(sources)}
