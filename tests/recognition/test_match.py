@@ -118,3 +118,17 @@ def test_other_bands_are_refused(field):
         tw.probability_map(five[..., :4], five, channel_axis=-1)
     with pytest.raises(ValueError, match="band"):
         tw.probability_map(five, five[:50], channel_axis=-1, method="paget")
+
+
+def test_a_narrow_lesion_of_many_voxels_matches_itself(data):
+    image, label = (str(data / "mr" / f"brain1_{part}.nrrd") for part in ("image", "label"))
+    lesion = tw.read_image(label).values > 0
+    match = tw.probability_map(image, region=label)["match"].values == 1
+    assert match[lesion].mean() > 0.7 and match[~lesion].mean() < 0.1
+
+
+def test_a_region_narrower_than_its_window_is_read_with_its_surroundings(photos):
+    image = photos["brick"][:200, :200].copy()
+    image[10:190, 90:108] = photos["gravel"][:180, :18]
+    found = tw.probability_map(image, region=np.s_[10:190, 90:108])
+    assert found["match"][20:180, 94:104].mean() > 0.9 and found["match"][:, :60].mean() < 0.05

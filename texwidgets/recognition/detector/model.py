@@ -15,7 +15,8 @@ from ..map_results import as_regions, labelled_map
 from ..signature import Signature
 from . import saving
 from .mapping import highest_levels, map_texture
-from .texture import SmallSampleError, fit_small_regions, fit_texture
+from .small_regions import fit_regions
+from .texture import fit_texture
 from .windows import check_window
 
 
@@ -102,12 +103,10 @@ class TextureDetector:
         self._scale = ValueScale.of(images + shows_units)
         colour = whole is None or whole.banded  # a grey image is matched by luminance
         signature = Signature.fit(images, order=order, bandwidth=bandwidth, colour=colour)
-        try:
+        if whole is None or samples.images:
             self._texture = fit_texture(signature, images, window)
-        except SmallSampleError:
-            if whole is None or samples.images:
-                raise
-            self._texture = fit_small_regions(signature, whole, samples.regions, window)
+        else:
+            self._texture = fit_regions(signature, whole, samples.regions, images, window)
 
     @property
     def window(self) -> int:

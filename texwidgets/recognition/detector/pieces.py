@@ -47,7 +47,7 @@ def region_pieces(reader: Reader, pixels: Pixels, regions: list[Region]) -> list
     """Return pieces of the image around regions that are too small or too thin to be cut out."""
     found = []
     for region in regions:
-        inside = np.broadcast_to(True if region.inside is None else region.inside, _lengths(region.box))
+        inside = region_mask(region)
         for z in np.ndindex(inside.shape[:-2]):
             parts = tiles([slice(0, size) for size in inside.shape[-2:]], side=PIECE_SIDE)
             for part in parts:
@@ -56,6 +56,12 @@ def region_pieces(reader: Reader, pixels: Pixels, regions: list[Region]) -> list
                     found.append((corner, inside[z][part]))
     chosen = views.spread_out(len(found), MOST_EXAMPLES)
     return [_surrounded(reader, pixels, *found[i]) for i in chosen]
+
+
+def region_mask(region: Region) -> np.ndarray:
+    """Return booleans of the shape of a region's box."""
+    shape = [span.stop - span.start for span in region.box]
+    return np.broadcast_to(True if region.inside is None else region.inside, shape)
 
 
 def _surrounded(reader: Reader, pixels: Pixels, corner: list[int], focus: np.ndarray) -> Piece:
@@ -68,10 +74,6 @@ def _surrounded(reader: Reader, pixels: Pixels, corner: list[int], focus: np.nda
     placed = np.zeros(crop.shape, bool)
     placed[above : above + focus.shape[0], before : before + focus.shape[1]] = focus
     return Piece(reader.planes(crop), 0, focus=placed & crop.validity())
-
-
-def _lengths(box: tuple[slice, ...]) -> list[int]:
-    return [span.stop - span.start for span in box]
 
 
 def _starts(box: tuple[slice, ...]) -> list[int]:

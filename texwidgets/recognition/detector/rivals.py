@@ -184,8 +184,12 @@ def _measure_split(
     touched = _grown(sides[::-1])
     inland, shores = (sides & ~touched)[:, area], (sides & ~touched & _grown(touched))[:, area]
     counts = inland.sum(axis=1)
-    surrounded = (~_grown(~sides)).sum(axis=(1, 2, 3))  # a strip along the image's rim has no such point
-    if counts.min() < FEWEST or not surrounded.all() or counts.sum() < LEAST_INLAND * len(points):
+    surrounded = ~_grown(~sides)[..., 1:-1, 1:-1]  # a strip along the image's rim has no such point
+    if (
+        counts.min() < FEWEST
+        or not surrounded.any(axis=(1, 2, 3)).all()
+        or counts.sum() < LEAST_INLAND * len(points)
+    ):
         return None
     centres = _mean_weights(inland.T).T @ points
     lengths = (centres**2).sum(axis=1)

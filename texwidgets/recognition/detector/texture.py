@@ -1,18 +1,16 @@
 """A fitted texture: all that is needed to map it, and how it is fitted."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...images.pixels import Pixels
-from ...images.regions import Region
 from .. import views
 from ..metric import Metric
 from ..signature import CELL, Signature
 from .heldout import count_examples, fit_sharpening, held_out_distances, some_whole, summarise
-from .law import DRIFT, OFFSET, Law
-from .pieces import region_pieces, sample_pieces
+from .law import DRIFT, Law
+from .pieces import sample_pieces
 from .sample import SampleWindows, Scatter
 from .sharpening import LEAST_COVERAGE, Sharpening
 from .verdict import PeakLaw
@@ -23,9 +21,6 @@ RIVAL_WEIGHT = 0.3
 
 SEGMENTED_DRIFT = 0.45
 """The share of the drift that a two-valued image is allowed: its structure's, without a camera's."""
-
-LEAST_WINDOW = 9
-"""A small region is mapped with a window of its own size, but of at least two cells."""
 
 _KEPT_WINDOWS, _KEPT_LEVELS = 32, 1000
 
@@ -81,28 +76,9 @@ def fit_texture(signature: Signature, images: list[Pixels], window: int) -> Text
     held_out = summarise(distinct, metric, squared, sharpening, _drift(distinct, len(images)))
     law = Law.fit(held_out)
     shown = law.standardise(held_out.levels[views.spread_out(len(held_out.levels), _KEPT_LEVELS)])
-    return Texture(reader, metric, sharpening, law, _examples(sample, metric), shown, PeakLaw.fit(held_out))
-
-
-def fit_small_regions(signature: Signature, pixels: Pixels, regions: list[Region], window: int) -> Texture:
-    """Fit the windows that are centred in regions which `fit_texture` finds too small."""
-    side = math.isqrt(max(_area_in_a_slice(region) for region in regions)) | 1
-    reader = Reader(signature, min(window, max(side, LEAST_WINDOW)))
-    sample = SampleWindows.read(reader, region_pieces(reader, pixels, regions))
-    if not (sample.small_weights.any() and sample.large_weights.any()):
-        across = 2 * signature.reach + 1
-        raise ValueError(
-            f"{regions[0].name} has no pixel with a valid neighbourhood of {across} x {across} around it: "
-            "choose one further from the border and from invalid pixels."
-        )
-    metric = Scatter(sample, noise_share=1).metric()  # so few windows say little about their own scatter
-    noise = _noise_nearby(sample, metric)
-    # The regions' mean is noisy too. Neighbouring slices are taken to be worth half a window each.
-    error = noise / max(sum(_area(region) for region in regions) / reader.window**2 / 2, 1)
-    law = Law(math.log(noise + error + OFFSET), DRIFT)
-    sharpening, nothing = Sharpening(exponent=1, ceiling=2 * noise), np.empty(0, np.float32)
-    examples = _examples(sample, metric)
-    return Texture(reader, metric, sharpening, law, examples, nothing, None, own_limit=error + OFFSET / 2)
+    return Texture(
+        reader, metric, sharpening, law, kept_windows(sample, metric), shown, PeakLaw.fit(held_out)
+    )
 
 
 def _drift(sample: SampleWindows, images: int) -> float:
@@ -137,31 +113,6 @@ def _valid_area(sample: SampleWindows) -> int:
     return sum(int(np.isfinite(piece.planes[0]).sum()) for piece in sample.pieces)
 
 
-def _noise_nearby(sample: SampleWindows, metric: Metric) -> float:
-    """Return half the median squared distance between windows side by side, in and around the regions."""
-    step, halves = math.ceil(sample.reader.window / CELL), []
-    white = metric.whiten(sample.large)
-    for cells in sample.grids(np.arange(len(white))):
-        for grid in (cells, cells.T):
-            here, there = grid[:-step].ravel(), grid[step:].ravel()
-            coverage = np.minimum(sample.coverage[here], sample.coverage[there])
-            squared = ((white[here] - white[there]) ** 2).sum(axis=1)
-            halves.append((squared * coverage / 2)[coverage > 0.5])
-    found = np.concatenate(halves)
-    return float(np.median(found)) if found.size else OFFSET
-
-
-def _area(region: Region) -> int:
-    if region.inside is None:
-        return math.prod(span.stop - span.start for span in region.box)
-    return int(region.inside.sum())
-
-
-def _area_in_a_slice(region: Region) -> int:
-    if region.inside is None:
-        return math.prod(span.stop - span.start for span in region.box[-2:])
-    return int(region.inside.sum(axis=(-2, -1)).max())
-
-
-def _examples(sample: SampleWindows, metric: Metric) -> np.ndarray:
+def kept_windows(sample: SampleWindows, metric: Metric) -> np.ndarray:
+    """Return a few of the sample's windows, whitened, for `Texture.examples`."""
     return metric.whiten(sample.large[:, some_whole(sample.large_weights, _KEPT_WINDOWS)])
