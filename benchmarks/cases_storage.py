@@ -24,20 +24,17 @@ def cases() -> Iterator[Case]:
         for side in (64, 4096):
             make = partial(result, side)
             tw.save(make(), ours)
-            # xarray writes no checksums and does not wait for the disk, so the aim is to stay near it.
             yield Case(
                 f"load, map {side}",
                 partial(tw.load, ours),
                 partial(xr.load_dataset, ours, engine="h5netcdf"),
                 "xarray.load_dataset",
-                target=0.7,
             )
             yield Case(
                 f"save, map {side}",
                 lambda make=make: tw.save(make(), ours),
                 lambda make=make: make().to_netcdf(theirs, engine="h5netcdf"),
                 "to_netcdf",
-                target=0.25,
             )
         yield Case("save, map 4096, Dask", lambda: tw.save(result(4096).chunk(512), ours))
         fitted = cache(lambda: tw.TextureClass(tw.datasets.ensemble("granite", size=64)))
