@@ -442,9 +442,6 @@ class TextureClass:
         ensemble = Ensemble(unpack(dataset, "image"), check_moments(attrs["moments"]), smooth=smooth)
         return cls._of(ensemble, attrs["name"])
 
-    _members = property(lambda self: self.ensemble.members)
-    _counted = property(lambda self: self.ensemble.counts)
-
     @property
     def _title(self) -> str:
         return f"the class {self.name!r}" if self.name else "the class"

@@ -1,12 +1,18 @@
 """How far counting alone puts an estimate from the PDF behind it."""
 
+import collections
+import math
+
 import numpy as np
 import xarray as xr
 
-from ..compute.threads import run_parallel, single_blas
-from .labels import shared_coords
+from ..compute.threads import run_parallel, single_blas, split
+from .labels import offset_dims, shared_coords
 from .maxent import bases, stack_planes
-from .polynomials import second_moments
+from .polynomials import Basis, second_moments
+
+BATCH = 64
+"""Planes whose matrices are inverted in one call: at 12 moments, about 10 MB a stack."""
 
 
 def noise_floor(pdf: xr.DataArray) -> xr.DataArray:
@@ -51,33 +57,46 @@ def noise_floor(pdf: xr.DataArray) -> xr.DataArray:
         pdf[key].variable.set_dims(sizes).transpose(*dims).values.flatten()
         for key in ("noise", "pairs", "moments", "equalize", "symmetric")
     )
-    fitted = np.flatnonzero((moments > 0) & (pairs > 0))
-    settings = {k: (int(moments[k]), equalize[k] != "none", symmetric[k]) for k in fitted}
-    # The opposite offset has the transposed density and the same variance, so each couple has one key.
-    keys = {k: (min(stack[k].tobytes(), stack[k].T.tobytes()), settings[k]) for k in fitted}
-    one_each = {key: k for k, key in keys.items()}
-    with single_blas:
-        found = run_parallel(lambda k: _fit_variance(stack[k], *settings[k]), one_each.values())
-    variances = dict(zip(one_each, found, strict=True))
-    noise[fitted] = np.sqrt([variances[keys[k]] for k in fitted] / pairs[fitted])
+    per_image = math.prod(sizes[dim] for dim in offset_dims(pdf))
+    alike = collections.defaultdict(list)  # one image's planes share their polynomials
+    for k in np.flatnonzero((moments > 0) & (pairs > 0)):
+        alike[k // per_image, int(moments[k]), equalize[k] != "none", symmetric[k]].append(k)
+    for (_, *settings), planes in alike.items():
+        noise[planes] = np.sqrt(_fit_variances(stack[planes], *settings) / pairs[planes])
     return xr.DataArray(noise.reshape(shape), shared_coords(pdf, pdf), dims, "noise_floor")
 
 
-def _fit_variance(density: np.ndarray, moments: int, equalized: bool, symmetric: bool) -> float:
-    """Return G 26 for one pair, from the covariance of the coefficients.
+def _fit_variances(densities: np.ndarray, moments: int, equalized: bool, symmetric: bool) -> np.ndarray:
+    """Return `_pair_variances` for one image's planes. Opposite offsets share theirs."""
+    half = len(densities) // 2
+    mirrored = half > 0 and np.array_equal(densities[:half], densities[half:][::-1].swapaxes(1, 2))
+    distinct = densities[:half] if mirrored else densities
+    basis, _ = bases(distinct, moments)
+
+    def find(span: tuple[int, int]) -> np.ndarray:
+        return _pair_variances(distinct[slice(*span)], basis, equalized, symmetric)
+
+    with single_blas:
+        found = np.concatenate(run_parallel(find, split(len(distinct), least=8, most=BATCH)))
+    return np.concatenate([found, found[::-1]]) if mirrored else found
+
+
+def _pair_variances(densities: np.ndarray, basis: Basis, equalized: bool, symmetric: bool) -> np.ndarray:
+    """Return G 26 for one pair at each plane, from the covariance of the coefficients.
 
     The part of it that the marginals explain is gone if they are equalised. Else it stays whole even where
     pairs are counted both ways, as the same pixels make up both marginals.
     """
-    u, v = bases(density[None], moments)
-    a, b = second_moments(density**2, u, v), second_moments(density, u, v)
-    index = np.arange(len(b)).reshape(len(u.rows), -1)
+    a = np.stack([second_moments(plane**2, basis, basis) for plane in densities])
+    b = np.stack([second_moments(plane, basis, basis) for plane in densities])
+    index = np.arange(b.shape[1]).reshape(len(basis.rows), -1)
     of_one_axis = np.union1d(index[0], index[:, 0])  # the moments that the marginals fix
-    edges = np.ix_(of_one_axis, of_one_axis)
+    edges = (slice(None), *np.ix_(of_one_axis, of_one_axis))
     marginal = np.zeros(b.shape)
     marginal[edges] = np.linalg.pinv(b[edges], 1e-12, hermitian=True)
     joint = np.linalg.pinv(b, 1e-12, hermitian=True) - marginal
     if symmetric:
-        joint = (joint + joint[index.T.ravel()]) / 2
-    marginal[0, 0] -= 1 / b[0, 0]  # the total mass never varies
-    return max(float(np.vdot(joint if equalized else joint + marginal, a)), 0.0)
+        joint = (joint + joint[:, index.T.ravel()]) / 2
+    marginal[:, 0, 0] -= 1 / b[:, 0, 0]  # the total mass never varies
+    covariance = joint if equalized else joint + marginal
+    return np.maximum(np.einsum("kmn,kmn->k", covariance, a), 0)
