@@ -93,7 +93,9 @@ def map_cases():
     def write(path, count=1, side=2048, **options):
         bands = np.stack([grey(side).astype("u2") * (30 + i) for i in range(count)])
         bands[:, :100] = 0
-        with rasterio.open(path, "w", "GTiff", side, side, count, dtype="uint16", **PLACE, **options) as raster:
+        with rasterio.open(
+            path, "w", "GTiff", side, side, count, dtype="uint16", **PLACE, **options
+        ) as raster:
             raster.write(bands)
 
     def rioxarray(path, masked=False):
@@ -133,10 +135,7 @@ def array_cases():
 
     for side in (64, 2048):
         ours = functools.partial(lambda side: tw.resample(placed(side), 2.5), side)
-        target = 2 if side > 64 else 0.2  # a tiny image's time goes to its coordinates
-        yield Case(
-            f"resample, {side}² by 2.5", ours, functools.partial(rescale, side), "scikit-image", target
-        )
+        yield Case(f"resample, {side}² by 2.5", ours, functools.partial(rescale, side), "scikit-image")
     for name in ("out.png", "out.tif"):
         path = Path(FOLDER.name, name)
         yield Case(

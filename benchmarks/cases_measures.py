@@ -23,9 +23,6 @@ from texwidgets.twopoint import correlation_length, two_point_correlation
 FIVE = {"energy": "asm", "contrast": "contrast", "corr": "corr", "inv_diff_mom": "idm", "joint_entr": "entr"}
 """Our names, and GRASS's."""
 
-SMALL_TARGET = 1.2
-"""A call takes a fifth of a millisecond to check its input and label its result, at any size."""
-
 
 def cases() -> Iterator[Case]:
     yield from image_cases()
@@ -141,7 +138,6 @@ def image_cases():
                 lambda image=image, levels=levels: tw.haralick(image(), levels=levels),
                 lambda image=image, levels=levels: mahotas([image()], levels),
                 "mahotas",
-                target=SMALL_TARGET if name in ("16 x 16", "64 x 64") else 2,
             )
     for dtype in ("float64", "int16"):
         yield Case(
@@ -176,7 +172,6 @@ def table_cases():
         lambda: tw.haralick(tiles()),
         lambda: mahotas(tiles()),
         "mahotas",
-        target=SMALL_TARGET,
     )
 
 
@@ -206,7 +201,7 @@ def map_cases():
 
 def correlation_cases():
     phases = cache(lambda side: photograph(side) > 128)
-    for side, reach in ((2048, 512), (2048, 16)):
+    for side, reach in ((2048, 512), (2048, 16), (512, 16)):
         yield Case(
             f"two_point_correlation, {side} x {side} to {reach}",
             lambda side=side, reach=reach: two_point_correlation(phases(side), offsets=reach),
@@ -219,7 +214,6 @@ def correlation_cases():
         "2048 x 2048 to 64, Dask": lambda: (chunked(phases(2048)), {"offsets": 64}),
         "2048 x 2048, two offsets": lambda: (phases(2048), {"offsets": [(1, 0), (0, 900)]}),
         "64 x 128 x 128 to 32": lambda: (volume() > 16, {"offsets": 32}),
-        "512 x 512 to 16": lambda: (phases(512), {}),
         "16 x 16": lambda: (phases(16), {}),
     }
     for name, given in inputs.items():

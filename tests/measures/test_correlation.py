@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
-from texwidgets.measures import correlation
+from texwidgets.measures import autocorrelation, correlation
 from texwidgets.twopoint import correlation_length, two_point_correlation
 
 
@@ -141,3 +141,16 @@ def test_s2_of_a_named_phase_in_a_masked_lazy_volume():
         two_point_correlation(labels, offsets=1)
     with pytest.raises(ValueError, match="phase=7"):
         two_point_correlation(labels, offsets=1, phase=7)
+
+
+@pytest.mark.parametrize(
+    ("shape", "reach"), [((9, 64), (8, 63)), ((5, 131), (2, 70)), ((4, 6, 23), (3, 2, 9)), ((1, 7), (0, 6))]
+)
+def test_bits_and_transforms_count_alike(monkeypatch, shape, reach):
+    marked = np.random.default_rng(0).random(shape) < 0.6
+    for core in (tuple(slice(0, n) for n in shape), tuple(slice(n // 3, n) for n in shape)):
+        found = []
+        for limit in (0, math.inf):
+            monkeypatch.setattr(autocorrelation, "FEW_OFFSETS", limit)
+            found.append(autocorrelation.count_within(marked, core, reach))
+        np.testing.assert_array_equal(*found)

@@ -16,7 +16,7 @@ from ..images.pixels import Pixels
 from ..twopoint.offsets import Offsets, check_offsets
 from ..twopoint.ranks import grey_range
 from ..twopoint.spacing import Spacing
-from .autocorrelation import count_listed, count_within
+from .autocorrelation import FEW_OFFSETS, count_listed, count_within
 from .radial import ring_keys
 
 MAX_TRANSFORM = 160_000_000
@@ -25,10 +25,7 @@ MAX_TRANSFORM = 160_000_000
 WHOLE = 2**24
 """An image in memory of up to this many pixels is transformed whole, which takes a third less work."""
 
-FEW_OFFSETS = 100
-"""Up to about this many listed offsets, counting each is quicker than the transforms."""
-
-FIRST_RANGE = 32
+FIRST_RANGE = 24
 """`correlation_length` looks this many pixels far at first, then four times as far, and so on."""
 
 
@@ -284,9 +281,7 @@ def _count_list(pixels: Pixels, offsets: Offsets) -> tuple[np.ndarray, ...]:
     rows = rows[(np.abs(rows) < pixels.shape).all(axis=1)] * [axis.direction or 1 for axis in pixels.axes]
     reach = np.abs(rows).max(axis=0).tolist()
     if len(rows) <= FEW_OFFSETS:
-        counts = list(
-            _count(pixels, functools.partial(count_listed, offsets=rows), reach, pixels.valid is not None)
-        )
+        counts = list(_count(pixels, functools.partial(count_listed, offsets=rows), reach))
     else:
         places = np.where(rows[:, :1] < 0, -rows, rows) + np.array([0, *reach[1:]])
         counts = [half[*places.T] for half in _count_halves(pixels, reach)]
@@ -307,18 +302,17 @@ def _count_halves(pixels: Pixels, reach: list[int]) -> Any:
             f"of {cells:,} cells; the limit is {MAX_TRANSFORM:,}. Give a shorter range, or crop it."
         )
     count = functools.partial(count_within, reach=reach)
-    return _count(
-        pixels.compute() if whole else pixels, count, None if whole else reach, pixels.valid is not None
-    )
+    return _count(pixels, count, None if whole else reach)
 
 
-def _count(pixels: Pixels, count: Any, halo: list[int] | None, masked: bool) -> Any:
-    """Count the phase's pairs and, if `masked`, the valid pairs: tile by tile, or whole with no `halo`."""
+def _count(pixels: Pixels, count: Any, halo: list[int] | None) -> Any:
+    """Count the phase's pairs and, under a mask, the valid pairs: tile by tile, or whole with no `halo`."""
+    masked = pixels.valid is not None
 
     def count_tile(tile: Pixels, origin: Any, core: Window) -> np.ndarray:
         planes = [tile.values, tile.validity()] if masked else [tile.values]
         return np.stack([count(marked, core) for marked in planes])
 
     if halo is None:
-        return count_tile(pixels, None, tuple(slice(0, size) for size in pixels.shape))
+        return count_tile(pixels.compute(), None, tuple(slice(0, size) for size in pixels.shape))
     return sum_tiles(count_tile, pixels, halo=halo, label="Counting pairs")
