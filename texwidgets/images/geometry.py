@@ -137,6 +137,8 @@ class Geometry:
 
     def coords(self) -> dict[Hashable, xr.Variable]:
         """Return the coordinates of the pixels that are kept, in the pixels' order."""
+        if all(self._is_whole(name) for name in self.all_coords):
+            return dict(self.all_coords)
         key = {
             dim: slice(w.start, w.stop if w.stop >= 0 else None, w.step) if isinstance(w, range) else w
             for dim, w in zip(self.all_dims, self.window, strict=True)
@@ -158,6 +160,11 @@ class Geometry:
         result = result if order == result.dims else result.transpose(*order)
         result.encoding.update(self.encoding)
         return result
+
+    def _is_whole(self, name: Hashable) -> bool:
+        """Tell whether all of a coordinate is kept, in its own order."""
+        sizes = self.all_coords[name].sizes
+        return all(self.window[self.all_dims.index(dim)] == range(size) for dim, size in sizes.items())
 
     def _kept(self) -> dict[Hashable, range]:
         return {dim: w for dim, w in zip(self.all_dims, self.window, strict=True) if isinstance(w, range)}

@@ -1,5 +1,6 @@
 """Give an image another pixel size."""
 
+import functools
 import math
 import re
 from collections.abc import Hashable
@@ -70,11 +71,10 @@ def resample(
         image = read_stored(image)  # type: ignore[arg-type]
     pixels = as_pixels(image, bands=True, series=True, channel_axis=channel_axis)
     factors = _factors(pixels, spacing)
-    shape = tuple(max(round(n / factor), 1) for n, factor in zip(pixels.shape, factors, strict=True))
+    shape = tuple(map(_new_size, pixels.shape, factors))
     if math.prod(shape) * pixels.band_count > MAX_VALUES:
         raise refuse("spacing", spacing, f"it would make an image of shape {shape}; check its unit")
-    # The centre of each new pixel, counted in old ones.
-    centres = [(np.arange(n) + 0.5) * factor - 0.5 for n, factor in zip(shape, factors, strict=True)]
+    centres = list(map(_centres, pixels.shape, factors))
 
     is_boolean = getattr(image, "dtype", None) == np.dtype(bool)
     if labels or is_boolean:
@@ -86,11 +86,20 @@ def resample(
             values[~picked.valid] = 0
         result = _relabel(values, pixels, centres)
         return result.assign_attrs(nodata=min(markers)) if markers else result
-    values = _interpolate(pixels, centres, factors)
+    values = _interpolate(pixels, factors)
     result = _relabel(values, pixels, centres)
     if values.dtype != pixels.values.dtype:
         result.encoding[WHOLE_TYPE] = pixels.values.dtype.name
     return result
+
+
+def _new_size(size: int, factor: float) -> int:
+    return max(round(size / factor), 1)
+
+
+def _centres(size: int, factor: float) -> np.ndarray:
+    """Return the centre of each new pixel along an axis, counted in old ones."""
+    return (np.arange(_new_size(size, factor)) + 0.5) * factor - 0.5
 
 
 def _factors(pixels: Pixels, spacing: Any) -> list[float]:
@@ -135,7 +144,7 @@ def _wanted(spacing: Any) -> list[Axis]:
     return list(axes)
 
 
-def _interpolate(pixels: Pixels, centres: list[np.ndarray], factors: list[float]) -> np.ndarray:
+def _interpolate(pixels: Pixels, factors: list[float]) -> np.ndarray:
     from scipy.ndimage import distance_transform_edt
 
     values, valid = pixels.values, pixels.valid
@@ -148,7 +157,7 @@ def _interpolate(pixels: Pixels, centres: list[np.ndarray], factors: list[float]
     cover = None if valid is None else valid.astype(np.float32)
     for axis in np.argsort(factors)[::-1].tolist():  # what shrinks most goes first
         if factors[axis] != 1:
-            weights = _weights(centres[axis], pixels.shape[axis], factors[axis]).astype(result.dtype)
+            weights = _weights(pixels.shape[axis], factors[axis], result.dtype)
             result = _along(weights, result, axis)
             cover = None if cover is None else _along(weights, cover, axis)
     np.clip(result, low, high, out=result)  # the kernel overshoots at edges
@@ -160,11 +169,12 @@ def _interpolate(pixels: Pixels, centres: list[np.ndarray], factors: list[float]
     return result
 
 
-def _weights(centres: np.ndarray, size: int, factor: float) -> Any:
+@functools.lru_cache(maxsize=8)  # the images of a batch are mostly of one size
+def _weights(size: int, factor: float, dtype: np.dtype) -> Any:
     """Return the sparse (new, old) matrix of Keys's kernel."""
     from scipy.sparse import csr_array
 
-    width = max(factor, 1)
+    centres, width = _centres(size, factor), max(factor, 1)
     reach = min(math.ceil(2 * width), size)
     taps = np.floor(centres).astype(int)[:, None] + np.arange(1 - reach, reach + 1)
     t = np.abs(taps - centres[:, None]) / width
@@ -172,13 +182,14 @@ def _weights(centres: np.ndarray, size: int, factor: float) -> Any:
     weights = np.select([t < 1, t < 2], [near, far])
     weights /= weights.sum(axis=1, keepdims=True)
     rows = np.repeat(np.arange(len(centres)), taps.shape[1])
-    return csr_array((weights.ravel(), (rows, taps.clip(0, size - 1).ravel())), shape=(len(centres), size))
+    columns = taps.clip(0, size - 1).ravel()
+    return csr_array((weights.ravel(), (rows, columns)), (len(centres), size), dtype)
 
 
 def _along(weights: Any, values: np.ndarray, axis: int) -> np.ndarray:
-    moved = np.moveaxis(values, axis, 0)
+    moved = values.swapaxes(0, axis)
     product = weights @ moved.reshape(len(moved), -1)
-    return np.moveaxis(product.reshape(-1, *moved.shape[1:]), 0, axis)
+    return product.reshape(-1, *moved.shape[1:]).swapaxes(0, axis)
 
 
 def _relabel(values: np.ndarray, pixels: Pixels, centres: list[np.ndarray]) -> xr.DataArray:
@@ -191,7 +202,7 @@ def _relabel(values: np.ndarray, pixels: Pixels, centres: list[np.ndarray]) -> x
     for dim, axis, places in zip(pixels.dims, pixels.axes, centres, strict=True):
         if dim in moved and axis.step:
             attrs = {key: value for key, value in old[dim].attrs.items() if key != "step"}
-            coords[dim] = (dim, float(old[dim][0]) + places * axis.step * axis.direction, attrs)
+            coords[dim] = (dim, float(old[dim].values[0]) + places * axis.step * axis.direction, attrs)
     dims = list(pixels.dims)
     if pixels.banded:
         dims.append("band" if source is None else next(d for d in source.dims if d not in dims))
@@ -200,7 +211,9 @@ def _relabel(values: np.ndarray, pixels: Pixels, centres: list[np.ndarray]) -> x
     attrs = {key: value for key, value in geometry.attrs.items() if key != "transform"}
     result = xr.DataArray(values, coords, dims, attrs=attrs)
     if source is not None:
-        result = result.transpose(*(dim for dim in source.dims if dim in dims)).rename(source.name)
+        order = tuple(dim for dim in source.dims if dim in dims)
+        result = result if order == result.dims else result.transpose(*order)
+        result.name = source.name
         described = ("units", "long_name", "flag_values", "flag_meanings", "class_names")
         result.attrs.update({key: source.attrs[key] for key in described if key in source.attrs})
     result.encoding.update(geometry.encoding)
