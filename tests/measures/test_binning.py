@@ -98,3 +98,12 @@ def test_recorded_bins_can_be_given_again():
 def test_the_widest_and_the_narrowest_floats_do_not_overflow(power):
     image = GRASS[:30, :30] - 128.0
     np.testing.assert_array_equal(tw.haralick(image * 2.0**power), tw.haralick(image))
+
+
+def test_bins_that_a_hot_column_has_collapsed_do_not_pass_in_silence():
+    image = tw.datasets.texture("gravel").values[:128, :128].astype("u2")
+    image[:, 40] = 60000
+    for measure in (tw.haralick, tw.haralick_map):
+        with pytest.warns(UserWarning, match="nearly all its pixels lie in"):
+            measure(image, features="contrast")
+    assert tw.haralick(image, mask=image < 60000).maximum < 256

@@ -13,7 +13,7 @@ from ..checks import check_integer, check_positive, refuse
 from ..compute.threads import contiguous, kernel
 from ..images.pixels import Pixels
 from ..twopoint.scales import MAX_LEVELS, check_range
-from .spans import Span, grey_values, read_span
+from .spans import Span, grey_values, read_span, usual_range
 
 DEFAULT_LEVELS = 64
 
@@ -124,7 +124,8 @@ class BinRule:
             raise self._one_bin_error(span, pixels.name)
         if _one_bin(bins, span):
             self.require_narrow_bins(unmasked)
-        self.warn_of_outliers(span, pixels.name)
+        if not self.warn_of_outliers(span, pixels.name) and self.stretches and self.levels is None:
+            _warn_of_collapse(pixels, bins)
         return bins
 
     def require_narrow_bins(self, unmasked: Pixels) -> None:
@@ -177,6 +178,18 @@ def encode_row(values: np.ndarray, valid: np.ndarray, bins: Bins, times: int, co
         inside = place if place > 0 else 0.0
         code = np.int32(inside if inside < top else top)
         codes[i] = (code if valid[i] else spare) * times
+
+
+def _warn_of_collapse(pixels: Pixels, bins: Bins) -> None:
+    """Say so if nearly all pixels share a bin or two: the extreme ones were too many to be outliers."""
+    low, high = usual_range(pixels)
+    if 0 < high - low < 2 * bins.width:
+        warnings.warn(
+            f"The bins of {pixels.name} span ({bins.start:g}, {bins.stop:g}), but nearly all its pixels lie "
+            f"in ({low:g}, {high:g}), where the bins hardly tell them apart. If the others are faulty, mask "
+            "them or give value_range=. If they belong to the texture, give levels=.",
+            stacklevel=2,
+        )
 
 
 def _divide(start: float, stop: float, levels: int, dtype: np.dtype) -> Bins:

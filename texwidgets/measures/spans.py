@@ -1,5 +1,6 @@
 """The range of an image's grey values, with and without its outliers."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,6 +19,8 @@ bounds the time that finding them takes."""
 FEWEST_TO_JUDGE = 20
 """Among fewer values, a gap as wide as the range of the rest is common by chance."""
 
+SAMPLE = 512
+"""So many pixels show a share of 5% to within about 1%."""
 
 BLOCK = 128
 """Pixels that the first look at an image reduces to their least and greatest. There are then about four
@@ -71,6 +74,25 @@ def read_span(pixels: Pixels, *, outliers: bool) -> Span:
 
     span, settled = survey(_block_extremes)
     return span if settled else survey(_every_value)[0]
+
+
+def usual_range(pixels: Pixels) -> tuple[float, float]:
+    """Return the range of the middle 95% of a sample of the pixels; (0, 0) if that is not quick to take."""
+    if pixels.lazy or math.prod(pixels.shape) < SAMPLE:
+        return 0.0, 0.0
+    places = _scattered(pixels.shape)
+    values = pixels.values[places] if pixels.valid is None else pixels.values[places][pixels.valid[places]]
+    if len(values) < FEWEST_TO_JUDGE:
+        return 0.0, 0.0
+    grey = np.sort(Pixels(values, banded=pixels.banded).grey())
+    spare = len(grey) // 40
+    return float(grey[spare]), float(grey[-1 - spare])
+
+
+@functools.lru_cache(maxsize=16)
+def _scattered(shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+    """Return the same few places each time. A regular grid could fall in step with a faulty column."""
+    return tuple(np.random.default_rng(0).integers(shape, size=(SAMPLE, len(shape))).T.copy())
 
 
 def _least(values: np.ndarray, keep: int) -> np.ndarray:
