@@ -206,3 +206,13 @@ def test_contrast_is_sought_beyond_the_first_corner():
         require_contrast([as_pixels(image)])
     image[-1, -1] = 1
     require_contrast([as_pixels(image)])
+
+
+def test_of_too_many_dims_the_advice_is_to_pick_a_time():
+    with pytest.raises(ValueError, match=r"isel\(time=0\)"):
+        as_pixels(xr.DataArray(np.ones((2, 2, 5, 5)), dims=("z", "time", "y", "x")))
+
+
+def test_a_box_of_numbers_is_told_to_be_slices():
+    with pytest.raises(ValueError, match="give slices"):
+        as_pixels(GREY, (0, 0, 4, 4))

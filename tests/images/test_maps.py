@@ -156,3 +156,32 @@ def test_landsats_labels_lie_on_its_bands_though_their_crs_is_spelled_otherwise(
     np.testing.assert_array_equal(
         as_labels(folder / "landsat_labels.tif", as_pixels(folder / "landsat_b4.tif")), expected
     )
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # of multiplying transforms
+@pytest.mark.parametrize("place", [ROTATED, (10, 0, 5e5, 0, -20, 4e6)])
+@pytest.mark.parametrize("rows", [slice(5, None), slice(5, 6)])
+def test_a_crop_of_what_rioxarray_opened_is_written_in_its_place(geotiff, place, rows):
+    import rioxarray
+
+    with rioxarray.open_rasterio(geotiff("a.tif", GREY, place=place)) as scene:
+        part = scene[:, rows, 7:].load()
+    for result in (part, tw.haralick_map(part, 3, "contrast")):
+        tw.write_image(result, "b.tif")
+        with rasterio.open("b.tif") as file:
+            assert file.transform.almost_equals(rasterio.Affine(*place) * rasterio.Affine.translation(7, 5))
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # of multiplying transforms
+def test_a_mirrored_mask_finds_its_place_on_a_rotated_map_from_rioxarray(geotiff):
+    import rioxarray
+
+    mirrored = rasterio.Affine(*ROTATED) * rasterio.Affine(1, 0, 0, 0, -1, len(GREY))
+    geotiff("mask.tif", OPACITY[::-1], place=mirrored[:6])
+    with rioxarray.open_rasterio(geotiff("a.tif", GREY, place=ROTATED)) as scene:
+        np.testing.assert_array_equal(as_pixels(scene, "mask.tif").valid, USE)
+
+
+def test_a_mask_stored_a_quarter_turn_from_its_map_finds_its_place(geotiff):
+    geotiff("mask.tif", OPACITY.T, place=(0, 10, 5e5, -20, 0, 4e6))
+    np.testing.assert_array_equal(as_pixels(geotiff("a.tif", GREY), "mask.tif").valid, USE)

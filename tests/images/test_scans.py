@@ -218,3 +218,31 @@ def test_no_patient_detail_reaches_a_result_or_a_file(given):
     for name in ("out.nii", "out.nrrd", "out.tif", "out.nc"):
         (tw.save if name == "out.nc" else tw.write_image)(tw.equalize(image), name)
         assert b"Phantom" not in Path(name).read_bytes()
+
+
+@pytest.mark.parametrize("step", [0.625, -0.3125])
+def test_a_series_with_rounded_positions_is_even_as_itk_reads_it(step):
+    write_series(np.round(step * np.arange(5), 1 if step > 0 else 2))
+    expected = itk.ReadImage(itk.ImageSeriesReader.GetGDCMSeriesFileNames("ct"))
+    tw.write_image(tw.read_image("ct"), "ct.nrrd")
+    written = itk.ReadImage("ct.nrrd")
+    np.testing.assert_array_equal(itk.GetArrayFromImage(written), itk.GetArrayFromImage(expected))
+    np.testing.assert_allclose(itk_affine(written), itk_affine(expected), atol=1e-3)
+
+
+def test_an_exported_series_is_found_below_its_folders():
+    write_series()
+    Path("disc/study").mkdir(parents=True)
+    Path("ct").rename("disc/study/series")
+    Path("disc/DICOMDIR").write_bytes(bytes(128) + b"DICM")
+    np.testing.assert_array_equal(tw.read_image("disc"), VOLUME)
+
+
+@pytest.mark.parametrize("codes", [(1, 1), (1, 2), (1, 4), (2, 1), (2, 2), (1, 0), (0, 2)])
+def test_of_two_nifti_transforms_that_disagree_itks_is_taken(codes):
+    volume = nibabel.Nifti1Image(VOLUME.T, None)
+    volume.set_qform(np.diag([2, 3, 4, 1]), codes[0])
+    volume.set_sform(nibabel.affines.from_matvec(np.diag([-2, 3, 4]), [9, 8, 7]), codes[1])
+    volume.to_filename("a.nii")
+    found = world_affine(tw.read_image("a.nii"), "zyx")[:3]
+    np.testing.assert_allclose(found, itk_affine(itk.ReadImage("a.nii")), atol=1e-5)

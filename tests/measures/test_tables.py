@@ -114,3 +114,13 @@ def test_labels_are_placed_by_their_coordinates():
 def test_bad_input_is_explained(image, options, message):
     with pytest.raises(ValueError, match=message):
         tw.haralick(image, **options)
+
+
+def test_a_cohort_outlives_a_missing_label_and_takes_its_masks_as_a_stack():
+    image = np.random.default_rng(0).integers(0, 99, (6, 8))
+    labels = np.arange(48).reshape(6, 8) // 16
+    table = tw.haralick([image, image], mask=[(labels, 1), (labels, 5)])
+    assert table.pixels.values.tolist() == [16, 0] and table[1].isnull().all()
+    np.testing.assert_array_equal(
+        tw.haralick([image, image], mask=np.stack([labels == 1, labels == 5])), table
+    )

@@ -42,9 +42,10 @@ def sort_dims(
             f"{name}.isel({bands}=0)."
         )
     if len(spatial) > 3:
+        spare = (named(spatial, SERIES_DIMS) or spatial)[0]
         raise ValueError(
             f"{name} has dims {dict(image.sizes)}, too many for an image or a volume: pick a part, as in "
-            f"{name}.squeeze() or {name}.isel({spatial[0]}=0)."
+            f"{name}.squeeze() or {name}.isel({spare}=0)."
         )
     rows, columns = (named(spatial, names) for names in (ROW_DIMS, COLUMN_DIMS))
     if len(rows) == len(columns) == 1:

@@ -124,17 +124,7 @@ def _open(path: Any, page: int | None) -> Stored:
         return _open_series([local_path(item) for item in path], f"The list of {len(path)} files", page)
     path = local_path(path)
     if path.is_dir():
-        shown = (file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith("."))
-        files = [
-            f
-            for f in shown
-            if find_format(f) == "DICOM" or f.name.lower().endswith(FORMATS["DICOM"].suffixes)
-        ]
-        if not files:
-            raise IsADirectoryError(
-                f"'{path}' is a folder with no DICOM file in it: give one image file, or use read_folder."
-            )
-        return _open_series(files, f"'{path}'", page)
+        return _open_series(_dicom_files(path), f"'{path}'", page)
     if path.exists() and not path.is_file():
         raise ValueError(f"'{path}' is a device or a pipe: give an image file.")
     kind = find_format(path)
@@ -149,6 +139,28 @@ def _open(path: Any, page: int | None) -> Stored:
         if kind in _GDAL_DRIVERS and has_sidecar(path):
             return _function("gdal.read_raster")(file, _GDAL_DRIVERS[kind])
         return _function(FORMATS[kind].reader)(file)
+
+
+def _dicom_files(folder: Path) -> list[Path]:
+    """Return the DICOM files in a folder or, as an archive exports them, at the end of a chain of folders."""
+    inner = folder
+    while True:
+        entries = [entry for entry in sorted(inner.iterdir()) if not entry.name.startswith(".")]
+        if files := list(filter(_is_dicom, entries)):
+            return files
+        below = [entry for entry in entries if entry.is_dir() and not entry.is_symlink()]
+        if len(below) != 1:
+            raise IsADirectoryError(
+                f"'{folder}' is a folder with no DICOM file in it: give one image file or the folder of one "
+                "series, or use read_folder."
+            )
+        inner = below[0]
+
+
+def _is_dicom(path: Path) -> bool:
+    if not path.is_file() or path.name.upper() == "DICOMDIR":  # which only lists the others
+        return False
+    return path.name.lower().endswith(FORMATS["DICOM"].suffixes) or find_format(path) == "DICOM"
 
 
 def _open_series(files: list[Path], name: str, page: int | None) -> Stored:

@@ -43,16 +43,8 @@ SUFFIXES = tuple(suffix for kind in FORMATS.values() for suffix in kind.suffixes
 """The usual suffixes of the files that `read_image` opens."""
 
 _BIO_FORMATS = "export it as OME-TIFF, with Fiji or the microscope's software"
-_CAMERA_RAW = (
-    ".cr2",
-    ".cr3",
-    ".nef",
-    ".arw",
-    ".dng",
-    ".orf",
-    ".raf",
-    ".rw2",
-)  # as TIFF, most show a thumbnail
+# Most of these are TIFF inside, and would open as their thumbnail.
+_CAMERA_RAW = (".cr2", ".cr3", ".nef", ".arw", ".dng", ".orf", ".raf", ".rw2")
 CONTAINERS = (".nc", ".h5", ".hdf", ".hdf5", ".npz", ".mat", ".raw")
 """Suffixes of files that may hold an image, or anything else."""
 _OTHER_KINDS = {

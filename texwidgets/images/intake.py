@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from .masks import as_mask, is_one_label, is_slices
 from .pixels import Pixels
-from .unpack import both, is_dicom_series, is_path, unpack
+from .unpack import both, is_dicom_series, is_number, is_path, unpack
 
 Image: TypeAlias = "ArrayLike | xr.DataArray | str | os.PathLike[str] | Pixels"
 Sample: TypeAlias = "Image | Iterable[Image]"
@@ -55,7 +54,7 @@ def as_pixels(
         pixels = unpack(image, name, channel_axis)
         _check_kind(pixels, bands, series)
     if mask is not None:
-        pixels = replace(pixels, valid=both(pixels.valid, as_mask(mask, pixels)))
+        pixels = replace(pixels, valid=both(pixels.valid, as_mask(mask, pixels, empty=empty)))
     if not lazy:
         pixels = pixels.compute()
     if pixels.valid is not None and not pixels.lazy:
@@ -108,7 +107,7 @@ def list_items(sample: Sample, name: str, *, join_dicom: bool = True) -> list[tu
     items: list[Any] = list(sample)  # type: ignore[arg-type]
     if not items:
         raise ValueError(f"{name} is an empty list: give at least one image.")
-    is_row = isinstance(items[0], list | tuple) and all(map(_is_number, items[0]))
+    is_row = isinstance(items[0], list | tuple) and all(map(is_number, items[0]))
     if is_row or (join_dicom and len(items) > 1 and is_dicom_series(items)):
         return [(name, items)]
     return [(f"{name}[{i}]", item) for i, item in enumerate(items)]
@@ -159,7 +158,7 @@ def _each_mask(mask: Any, images: list[Pixels], from_list: bool) -> list[Any]:
     if mask is None or is_one_label(mask) or (is_slices(mask) and not isinstance(mask, list)):
         return [mask] * len(images)
     if isinstance(mask, list | tuple):
-        rows = bool(mask) and isinstance(mask[0], list | tuple) and all(map(_is_number, mask[0]))
+        rows = bool(mask) and isinstance(mask[0], list | tuple) and all(map(is_number, mask[0]))
         one_each = from_list and not rows and not is_dicom_series(mask)
     else:
         one_each = from_list and getattr(mask, "shape", ())[1:] == images[0].shape
@@ -170,10 +169,6 @@ def _each_mask(mask: Any, images: list[Pixels], from_list: bool) -> list[Any]:
             f"There are {len(mask)} masks for {len(images)} images: give one for all, or one each."
         )
     return list(mask)
-
-
-def _is_number(item: Any) -> bool:
-    return np.isscalar(item) and not isinstance(item, str)
 
 
 def _holds_numbers(array: Any) -> bool:

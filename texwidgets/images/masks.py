@@ -11,19 +11,20 @@ import xarray as xr
 from ..checks import refuse
 from .pixels import Pixels
 from .placing import place
-from .unpack import ZERO_SHOWN, is_dicom_series, is_path, unpack
+from .unpack import ZERO_SHOWN, is_dicom_series, is_number, is_path, unpack
 
 
-def as_mask(region: Any, pixels: Pixels, *, name: str = "mask") -> Any:
+def as_mask(region: Any, pixels: Pixels, *, name: str = "mask", empty: bool = False) -> Any:
     """Return booleans of the image's shape for slices, a mask, a path to one, or ``(labels, number)``.
 
-    A mask is true where it is valid and nonzero. The result is lazy if the image is.
+    A mask is true where it is valid and nonzero. The result is lazy if the image is. A number that the
+    labels lack is refused, unless the mask may be `empty`.
     """
     if is_slices(region):
         use = np.zeros(pixels.shape, bool)
         use[as_box(region, pixels, name)] = True
     elif is_one_label(region):
-        use = _one_label(region[0], region[1], pixels, name)
+        use = _one_label(region[0], region[1], pixels, name, empty)
     else:
         given = _stored(region, pixels, name)
         values = _zero_where_invalid(given, given.grey())
@@ -66,7 +67,7 @@ def is_slices(region: Any) -> bool:
 def is_one_label(region: Any) -> bool:
     """Tell whether this is a label image and one of its numbers, such as ``("organs.nii.gz", 3)``."""
     is_pair = isinstance(region, tuple) and len(region) == 2
-    return is_pair and isinstance(region[1], numbers.Integral | np.bool_) and not _is_number(region[0])
+    return is_pair and isinstance(region[1], numbers.Integral | np.bool_) and not is_number(region[0])
 
 
 def as_box(region: Any, pixels: Pixels, name: str) -> tuple[slice, ...]:
@@ -87,13 +88,11 @@ def as_box(region: Any, pixels: Pixels, name: str) -> tuple[slice, ...]:
     return tuple(slice(min(span[0], span[-1]), max(span[0], span[-1]) + 1) for span in spans)
 
 
-def _is_number(item: Any) -> bool:
-    return np.isscalar(item) and not isinstance(item, str)
-
-
 def _stored(mask: Any, pixels: Pixels, name: str, *, any_table: bool = False) -> Pixels:
     """Unpack a mask or labels as they are stored, whatever colours they are shown in."""
-    if mask is None or _is_number(mask) or (isinstance(mask, tuple) and any(map(_is_number, mask))):
+    if isinstance(mask, tuple) and any(map(is_number, mask)):
+        raise refuse(name, mask, "give slices, as in np.s_[10:70, 20:80], or a mask of the image's shape")
+    if mask is None or is_number(mask):
         remedy = f"give an array of shape {pixels.shape}, a path, or slices such as np.s_[10:70, 20:80]"
         raise TypeError(f"{name} is {reprlib.repr(mask)}: {remedy}.")
     if isinstance(mask, Pixels):
@@ -148,10 +147,10 @@ def _zero_where_invalid(given: Pixels, values: Any) -> Any:
     return values if given.valid is None else np.where(given.valid, values, 0)
 
 
-def _one_label(labels: Any, number: int, pixels: Pixels, name: str) -> np.ndarray:
+def _one_label(labels: Any, number: int, pixels: Pixels, name: str, empty: bool) -> np.ndarray:
     given, values = _whole_numbers(labels, pixels, name)
     use = place((values == number) & given.validity(), given, pixels)
-    if not use.any():
+    if not (empty or use.any()):
         present = reprlib.repr(np.unique(values[given.validity()]).tolist())
         raise ValueError(f"{name} has no pixel labelled {number} on the image: choose one of {present}.")
     return use

@@ -33,6 +33,9 @@ def place(values: Any, given: Pixels, pixels: Pixels) -> Any:
         return _pixel_by_pixel(values, given, pixels)
     own, wanted = _lines(given), _lines(pixels)
     matrices = [orientation_of(p.geometry.all_coords) for p in (given, pixels) if p.geometry]
+    is_turned = any(matrix is not None for matrix in matrices)
+    if is_turned and all(crs_of(g.all_coords, g.attrs) for g in (given.geometry, pixels.geometry)):
+        matrices = [np.eye(3) if matrix is None else matrix for matrix in matrices]  # a map with north up
     in_world = matrices[0] is not None and matrices[1] is not None
     if not in_world and given.ndim == pixels.ndim == 2:
         own[0] = wanted[0] = _Line("z", 1, None, "")  # a mask drawn on one slice serves another

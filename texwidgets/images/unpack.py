@@ -11,6 +11,7 @@ import xarray as xr
 from .axes import CHANNEL_DIMS, bare_channel_axis, named, sort_dims
 from .geometry import Geometry
 from .pixels import Pixels
+from .world import with_axes
 
 NODATA_ATTRS = ("nodata", "_FillValue", "missing_value", "nodatavals")
 WITH_ALPHA = {2: ("grey", "alpha"), 4: ("red", "green", "blue", "alpha")}
@@ -24,7 +25,7 @@ WHOLE_TYPE = "whole_type"
 def unpack(image: Any, name: str, channel_axis: int | None = None, *, shape: tuple[int, ...] = ()) -> Pixels:
     """Check one image. An unlabelled array of the given `shape` is known to have no channels."""
     image = _as_array(image, name, channel_axis)
-    source = image if isinstance(image, xr.DataArray) else None
+    source = with_axes(image) if isinstance(image, xr.DataArray) else None
     geometry, band_dim = None, None
     if source is not None:
         dims, band_dim = sort_dims(source, name, channel_axis)
@@ -70,6 +71,10 @@ def has_alpha(names: tuple[str, ...]) -> bool:
     """Tell whether the labels of some bands say that the last is opacity."""
     lowered = tuple(name.lower() for name in names)
     return lowered in (*WITH_ALPHA.values(), ("r", "g", "b", "a"))
+
+
+def is_number(item: Any) -> bool:
+    return np.isscalar(item) and not isinstance(item, str)
 
 
 def is_path(item: Any) -> bool:

@@ -37,12 +37,50 @@ def world_coords(
     return coords
 
 
+def map_coords(first: Sequence[float], shape: Sequence[int], unit: str = "") -> dict[Hashable, Any]:
+    """Return a map's coordinates, from the six numbers that take (column, row, 1) to a pixel's centre."""
+    a, b, x, d, e, y = first
+    coords = world_coords(np.array([[a, b, 0, x], [d, e, 0, y], [0, 0, 1, 0], [0, 0, 0, 1]]), shape, unit)
+    del coords["z"]
+    if b == d == 0:
+        del coords[ORIENTATION]
+    return coords
+
+
+def with_axes(image: xr.DataArray) -> xr.DataArray:
+    """Give a rotated map, as rioxarray opens it, coordinates along its axes.
+
+    It has only ``xc`` and ``yc``, the place of every pixel, and a transform that does not follow a crop.
+    """
+    coords = image.coords.variables
+    if "xc" not in coords or "yc" not in coords or "x" in coords or set(coords["xc"].dims) != {"y", "x"}:
+        return image
+    if (stored := _stored_transform(image)) is None:
+        return image
+    first = []
+    for name, (_, across, down) in zip(("xc", "yc"), stored, strict=True):
+        corner = coords[name].transpose("y", "x")[:2, :2].values
+        across = corner[0, 1] - corner[0, 0] if corner.shape[1] > 1 else across
+        down = corner[1, 0] - corner[0, 0] if corner.shape[0] > 1 else down
+        first += [across, down, corner[0, 0]]
+    return image.assign_coords(map_coords(first, (image.sizes["y"], image.sizes["x"])))
+
+
+def _stored_transform(image: xr.DataArray) -> np.ndarray | None:
+    """Return the transform that rioxarray keeps: for x and for y, the start and the two steps."""
+    for coordinate in image.coords.variables.values():
+        if "GeoTransform" in coordinate.attrs:
+            return np.array(str(coordinate.attrs["GeoTransform"]).split(), float).reshape(2, 3)
+    return None
+
+
 def world_affine(image: xr.DataArray, dims: Sequence[Hashable], unit: str = "") -> np.ndarray:
     """Undo `world_coords` for an image whose axes in space are `dims`, in `unit` if it is a length.
 
     An axis without a coordinate has steps of 1 from 0.
     """
-    grid = np.eye(4)
+    grid, stored = np.eye(4), _stored_transform(image)
+    lone_steps = (1.0, 1.0, 1.0) if stored is None else (stored[0, 1], stored[1, 2], 1.0)  # of a single row
     for axis, dim in enumerate((*dims[::-1], "z")[:3]):
         if dim not in image.coords or image[dim].dtype.kind not in "iuf":
             continue
@@ -52,7 +90,7 @@ def world_affine(image: xr.DataArray, dims: Sequence[Hashable], unit: str = "") 
                 f"The image's {dim!r} is unevenly spaced, which this format cannot hold: put it on an even "
                 "grid (interp), or keep it with tw.save."
             )
-        step = found.step * found.direction if found.step else image[dim].attrs.get("step", 1.0)
+        step = found.step * found.direction if found.step else image[dim].attrs.get("step", lone_steps[axis])
         factor = conversion(found.unit, unit) or 1.0
         grid[axis, axis], grid[axis, 3] = step * factor, positions[0] * factor
     turn = np.eye(4)
@@ -67,7 +105,7 @@ def map_transform(image: xr.DataArray) -> Any:
     from rasterio import Affine
 
     dims = plane_dims(image)
-    if not all(dim in image.coords for dim in dims):  # as rioxarray opens a rotated grid
+    if not all(dim in image.coords for dim in dims):  # opened with parse_coordinates=False
         return image.rio.set_spatial_dims(dims[1], dims[0], inplace=False).rio.transform()
     (a, b, _, x), (d, e, _, y) = world_affine(image, dims)[:2]
     return Affine(a, b, x - (a + b) / 2, d, e, y - (d + e) / 2)

@@ -17,7 +17,7 @@ from .formats.common import Layers
 from .geometry import crs_of
 from .pixels import AXES
 from .unpack import has_alpha, native, nodata_values
-from .world import plane_dims
+from .world import plane_dims, with_axes
 
 _WRITERS = {
     ".tif": "microscopy.write_ome_tiff",
@@ -104,7 +104,7 @@ def _lies_on_map(image: xr.DataArray) -> bool:
 
 
 def _of_array(array: Any, channel_axis: int | None) -> Layers:
-    image = array if isinstance(array, xr.DataArray) else _labelled(array, channel_axis)
+    image = with_axes(array) if isinstance(array, xr.DataArray) else _labelled(array, channel_axis)
     extra = [dim for dim in image.dims if _holds_bands(image, dim)]
     if image.ndim - len(extra) < 2 or image.size == 0 or {"g1", "dx"} & set(image.dims):
         raise ValueError(f"array has dims {dict(image.sizes)}, so it is no image: keep it with tw.save.")
@@ -192,12 +192,8 @@ def _holds_bands(image: xr.DataArray, dim: Hashable) -> bool:
 def _with_nan(values: Any, markers: list[Any], invalid: Any = None) -> Any:
     for marker in markers:
         invalid = values == marker if invalid is None else invalid | (values == marker)
-    if (
-        values.dtype.kind != "f"
-        and invalid is not None
-        and isinstance(invalid, np.ndarray)
-        and not invalid.any()
-    ):
+    known_valid = isinstance(invalid, np.ndarray) and not invalid.any()
+    if known_valid and values.dtype.kind != "f":
         return values
     floats = values.astype(np.result_type(values.dtype, np.float32), copy=False)
     return floats if invalid is None else np.where(invalid, floats.dtype.type(np.nan), floats)

@@ -128,7 +128,8 @@ def haralick(
         return Subject(pixels, whole, None if labels is None else as_labels(labels, pixels), pairing)
 
     if keys is not None:
-        tasks = zip(items, _one_each(mask, keys, "mask"), _one_each(labels, keys, "labels"), strict=True)
+        masks, label_images = _one_each(mask, keys, items, "mask"), _one_each(labels, keys, items, "labels")
+        tasks = zip(items, masks, label_images, strict=True)
         small = all(isinstance(item, np.ndarray | xr.DataArray) and item.size < SMALL for _, item in items)
         with serial() if small else nullcontext():
             sheets = run_parallel(
@@ -175,15 +176,16 @@ def _keys_and_items(image: Any) -> tuple[list[Any] | None, list[tuple[str, Any]]
     return None if items[0][0] == "image" else list(range(len(items))), items
 
 
-def _one_each(given: Any, keys: list[Any], name: str) -> list[Any]:
-    """Return a mask or labels for each image, from one for them all, or a list or dict of them."""
+def _one_each(given: Any, keys: list[Any], images: list[tuple[str, Any]], name: str) -> list[Any]:
+    """Return a mask or labels for each image, from one for them all, or a list, a dict or a stack of them."""
     if isinstance(given, Mapping) and not isinstance(given, xr.Dataset):
         if missing := [key for key in keys if key not in given]:
             raise refuse(name, given, f"it has nothing for the image {missing[0]!r}; give one for each")
         return [given[key] for key in keys]
     if given is None or is_slices(given) or is_one_label(given):
         return [given] * len(keys)
-    items = list_items(given, name)
+    is_stack = getattr(given, "shape", ())[1:] == getattr(images[0][1], "shape", None)
+    items = list_items(list(given) if is_stack else given, name)
     if items[0][0] == name:
         return [items[0][1]] * len(keys)
     if len(items) != len(keys):

@@ -7,13 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..geometry import EVEN
 from ..world import world_coords
 from .common import Unreadable, even_coords
 
 SAME_PLACE = 1e-3
 """Millimetres. Positions are written with a few decimals."""
 SAME_DIRECTION = 1e-3
+ROUNDING = 0.1
+"""Slices within this share of a step of an even grid lie on it: scanners round 0.625 mm steps to 0.1 mm.
+
+A missing slice moves its neighbours by a third of a step or more.
+"""
 
 
 class Frame(NamedTuple):
@@ -83,6 +87,10 @@ def arrange(frames: list[Frame]) -> tuple[list[int], dict[str, int], dict[Hashab
     if len(heights) > 1:
         places = (heights - heights[0]) / np.diff(heights).mean()
         across = _slice_step(slices, places, directions[2], spacing.min())
+        if np.abs(places - np.arange(len(places))).max() <= ROUNDING:
+            places = None
+        else:
+            _warn_of_gaps(np.diff(heights))
     affine = np.eye(4)
     affine[:3] = np.column_stack([directions[0] * spacing[1], directions[1] * spacing[0], across, slices[0]])
     return order, stack, world_coords(affine, (len(heights), *shape) if "z" in stack else shape, "mm", places)
@@ -127,17 +135,18 @@ def _by_position(along: np.ndarray, by_number: list[int]) -> tuple[list[int], di
 def _slice_step(slices: np.ndarray, places: np.ndarray, normal: np.ndarray, pixel: float) -> np.ndarray:
     """Return the mean step from slice to slice: along the normal, unless a tilted gantry shears the stack."""
     mean = (slices[-1] - slices[0]) / places[-1]
-    gaps = np.diff(places) * (mean @ normal)
-    if np.ptp(gaps) > 2 * EVEN * gaps.mean():
-        warnings.warn(
-            f"These DICOM slices are from {gaps.min():.4g} to {gaps.max():.4g} mm apart, so some may be "
-            "missing. The coordinate z has their true positions, and the spacing counts as unknown.",
-            stacklevel=2,
-        )
     for step in (normal * (mean @ normal), mean):
         if np.abs(slices[0] + places[:, None] * step - slices).max() < pixel / 10:
             return step
     raise Unreadable("holds slices that do not lie along one line: give the files of one stack.")
+
+
+def _warn_of_gaps(gaps: np.ndarray) -> None:
+    warnings.warn(
+        f"These DICOM slices are from {gaps.min():.4g} to {gaps.max():.4g} mm apart, so some may be "
+        "missing. The coordinate z has their true positions, and the spacing counts as unknown.",
+        stacklevel=2,
+    )
 
 
 @functools.lru_cache(maxsize=8)  # every frame of a stack has the same

@@ -19,10 +19,10 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
 from ...compute.threads import thread_count
-from ..geometry import ORIENTATION, crs_of
+from ..geometry import crs_of
 from ..units import standard_unit
 from ..unpack import WITH_ALPHA
-from ..world import map_transform, world_coords
+from ..world import map_coords, map_transform
 from . import notes, steps
 from .common import Layers, Step, Stored, Unreadable, check_size
 
@@ -172,11 +172,7 @@ def _map_coords(raster: Any) -> dict[Hashable, Any]:
         return {GRID_MAPPING: ((), 0, dict(described))}
     a, b, left, d, e, top = raster.transform[:6]
     x, y = left + (a + b) / 2, top + (d + e) / 2
-    affine = np.array([[a, b, 0, x], [d, e, 0, y], [0, 0, 1, 0], [0, 0, 0, 1]])
-    coords = world_coords(affine, raster.shape, unit)
-    del coords["z"]
-    if b == d == 0:
-        del coords[ORIENTATION]
+    coords = map_coords((a, b, x, d, e, y), raster.shape, unit)
     numbers = " ".join(map(str, raster.transform.to_gdal()))
     return coords | {GRID_MAPPING: ((), 0, described | {"GeoTransform": numbers})}
 

@@ -29,6 +29,7 @@ from .common import (
 
 _RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _UNITS = {"meter": "m", "mm": "mm", "micron": MICROMETRE}
+_SCANNER = 1  # the code of a transform into the scanner's own space
 _COMMENT = 6  # the code of an extension that holds text
 
 
@@ -136,8 +137,20 @@ def _coords(header: Any, sizes: dict[str, int]) -> dict[Any, Any]:
         zooms = zip("xyz", header.get_zooms(), strict=False)
         return even_coords(sizes, {dim: (float(str(zoom)), unit) for dim, zoom in zooms})
     # The header has single precision: through text, its 0.7 is 0.7 again.
-    stored = header.get_best_affine().astype(header["srow_x"].dtype.type)
+    stored = _affine(header).astype(header["srow_x"].dtype.type)
     affine = _RAS_TO_LPS @ stored.astype(str).astype(float)
     if not affine[:3, 2].any():  # a plane with no thickness
         affine[:3, 2] = np.cross(affine[:3, 0], affine[:3, 1])
     return world_coords(affine, [sizes[dim] for dim in "zyx" if dim in sizes], unit)
+
+
+def _affine(header: Any) -> np.ndarray:
+    """Choose between a header's two transforms as ITK does, so that masks from its viewers lie on the image.
+
+    After a registration the sform leads to another image's space, and the qform still to the scanner's.
+    """
+    best = header.get_best_affine()
+    if not header["qform_code"] or header["sform_code"] == _SCANNER:
+        return best
+    qform = header.get_qform()
+    return best if np.allclose(best, qform, atol=1e-3) else qform  # a quaternion keeps fewer digits
