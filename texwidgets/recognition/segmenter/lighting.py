@@ -40,10 +40,10 @@ most that it counts; and the same for falling short, which a missing class can e
 PLAY = 0.3
 """So many deviations at each end are chance, and count for nothing."""
 
-EVIDENCE, UNEXPLAINED = 0.2, 0.75
+EVIDENCE, UNEXPLAINED = 0.25, 0.75
 """A change of light must lower the misfit by this much, and by this part of what it leaves."""
 
-ALIKE = 1.0
+ALIKE = 0.6
 """If matching mean and deviation fits within this of the best, the shares are alike, and it is more exact."""
 
 MOST_SQUARES = 4096
