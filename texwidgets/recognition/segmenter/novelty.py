@@ -23,13 +23,13 @@ SMALL_STEP, STEP = 4, 8
 """The grids of the small windows, which shape a metric, and of those judged, which are 20 pixels wide."""
 
 # The constants below were tuned on Brodatz mosaics and on smoothed noise, for power at a true level.
-SLACK = {"landmarks": 1, "statistics": 3, "energy": 3, "greys": 8}
+SLACK = {"landmarks": 1, "statistics": 2, "energy": 2, "greys": 8}
 """The kinds of feature that are judged, and how many times their variance in the paint is allowed."""
 
-SHRINKAGE, FLOOR = 0.3, 3e-4
+SHRINKAGE, FLOOR = 0.2, 3e-4
 """How much correlations are weakened, since few windows stand behind them; and the least variance."""
 
-POOLED = 0.2
+POOLED = 0.1
 """The part of a class's scatter that is the mean of all the classes'."""
 
 GUARD = 10
@@ -45,13 +45,13 @@ DRIFT, PLACE = 0.5, 64
 """Paint in one place, a square of this side, cannot show how a texture varies between places. So this is
 added to its law's centre, divided by the number of places."""
 
-DAB = (-0.9, 0.35)
+DAB = (-0.3, 0.35)
 """The law for a class whose paint is all within one window, so that none can be held out."""
 
 FEW, LAW_OF_FEW = 16, (2.0, 1.0)
 """Fewer points than one cell's show no scatter at all, and get a law that rejects next to nothing."""
 
-FREEDOM = 8
+FREEDOM = 14
 """The degrees of freedom: about the number of separate windows in a few strokes."""
 
 NEAR = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], bool)
