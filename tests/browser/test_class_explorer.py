@@ -24,7 +24,8 @@ def test_a_click_on_a_confusion_cell_shows_those_files(notebook, lab):
 
 
 def test_spheres_that_are_called_separable_are_drawn_apart(notebook):
-    notebook.show("ex = ClassExplorer(method='goon', moments=5, offsets=3, pair=('granite', 'gaussian')); ex")
+    settings = "method='goon', moments=5, offsets=3, level=0.5, pair=('granite', 'gaussian')"
+    notebook.show(f"ex = ClassExplorer({settings}); ex")
     assert "are separable" in notebook.ask("ex.status")
     rims = "[(m.x.min(), m.x.max()) for m in ex.canvas.scene.panels[1].marks[:2]]"
     (_, end), (start, far) = notebook.ask(rims)

@@ -231,6 +231,21 @@ def test_held_out_images_decide_about_lighting(field):
     assert not tw.TextureClassifier().fit(shades, [0, 1] * 6).ignore_lighting_
 
 
+def test_held_out_images_decide_about_rotation():
+    def streaks(seed):
+        rng = np.random.default_rng(seed)
+        upright = ndimage.gaussian_filter(rng.normal(size=(72, 72)), [(0.7, 3), (0.8, 3.8)][seed % 2])
+        turned = ndimage.rotate(upright, rng.uniform(0, 180), reshape=False)[12:-12, 12:-12]
+        return turned / turned.std()
+
+    images, labels = [streaks(seed) for seed in range(3000, 3056)], [0, 1] * 28
+    model, fixed = (
+        tw.TextureClassifier(ignore_rotation=on).fit(images[:16], labels[:16]) for on in (None, False)
+    )
+    assert (model.ignore_rotation_, fixed.ignore_rotation_) == (True, False)
+    assert model.score(images[16:], labels[16:]) > fixed.score(images[16:], labels[16:])
+
+
 @pytest.mark.parametrize("grains", [[(1, 1.5), (1.5, 1)], [1, 1.4]], ids=["direction", "size"])
 def test_classes_may_differ_in_just_what_the_variants_change(grains, field):
     images = [field((48, 48), grain, seed) for seed, grain in enumerate(grains * 26)]

@@ -15,6 +15,9 @@ SETTLED = 0.01
 EVIDENCE = 1.0
 """Another recipe must win by so many standard errors: the usual rule of cross-validation."""
 
+SCATTERED = 2
+"""Derived: n images at random angles differ n - 1 times as much as they agree, and n is seldom under four."""
+
 
 def usual_recipe(ignore_lighting: bool | None, ignore_rotation: bool | None) -> Recipe:
     """Return the recipe that stands unless held-out images speak against it."""
@@ -40,15 +43,31 @@ def choose_recipe(training: Training, ignore_lighting: bool | None, ignore_rotat
 
 
 def _choose_variants(training: Training, full: Recipe, ignore_rotation: bool | None) -> Recipe:
-    bare = _bare(full)
-    if _wins(training, bare, full):  # the classes differ in just what some variants change
-        choices = [full._replace(zoom=False), full._replace(turn=False), bare]
-        return min(choices, key=lambda recipe: _doubt(training, recipe).mean())
-    halved = _doubt(training, full).mean() < _doubt(training, bare).mean() / 2
-    if ignore_rotation is None and halved and _wins(training, full, bare):  # if a few turns help, all may
-        turned = full._replace(ignore_rotation=True)
-        return turned if _wins(training, turned, full) else full
-    return full
+    best = full
+    if _wins(training, _bare(full), full):  # the classes differ in just what some variants change
+        choices = [full._replace(zoom=False), full._replace(turn=False), _bare(full)]
+        best = min(choices, key=lambda recipe: _doubt(training, recipe).mean())
+    turned = best._replace(ignore_rotation=True)
+    if ignore_rotation is None and _directions_vary(training, best) and _wins(training, turned, best):
+        return turned
+    return best
+
+
+def _directions_vary(training: Training, recipe: Recipe) -> bool:
+    """Tell whether the images' grain differs more within the classes than they have a grain in common.
+
+    Only then can turned copies help, and describing them takes as long as all the rest of a fit.
+    """
+    names = training.library.describer.signature.names
+    columns = [names.index(f"scale2_step_{way}") for way in ("right", "down", "down_right", "down_left")]
+    within = common = 0.0
+    for group in training.classes:
+        images = training.library.whole_images(group, recipe)
+        steps = np.array([windows.features[:, columns].mean(axis=0) for windows in images])
+        grains = steps[:, ::2] - steps[:, 1::2]  # across against down, and one diagonal against the other
+        within += grains.var(axis=0).sum()
+        common += np.square(grains.mean(axis=0)).sum()
+    return bool(within > SCATTERED * common)
 
 
 def _bare(recipe: Recipe) -> Recipe:

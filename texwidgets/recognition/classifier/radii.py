@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from ...compute.threads import run_parallel
 from ...stored import stored_array
+from ..signature import CELL
 from .describe import Windows
 from .library import Recipe, crop_sides
 from .training import Fold, Training, sources_of
@@ -22,6 +23,10 @@ BORROWED = 2
 
 LEAST_WIDTH = 0.05
 """Derived: a squared distance of 800 independent normal terms varies by this part, and ours have fewer."""
+
+BORDER = 0.3
+"""A small image has a border, where smoothing is one-sided, and a crop of cells has none. So a crop's law is
+raised by this times the log of how much wider an image with its sites would be. Tuned on seeded textures."""
 
 
 def extent(windows: Windows) -> float:
@@ -48,12 +53,15 @@ class Radii(NamedTuple):
         for rows in run_parallel(lambda fold: _strays(training, fold, recipe), training.folds(recipe)):
             for label, rung, size, distance in rows:
                 found[label, rung].append((size, distance))
-        shape = (len(training.classes), 1 + len(crop_sides(training.library.describer.side)))
+        describer = training.library.describer
+        sides = CELL * np.array(crop_sides(describer.side))
+        shape = (len(training.classes), 1 + len(sides))
         extents, centres, variances = np.empty((3, *shape))
         for label, rung in np.ndindex(shape):
             sizes, distances = np.transpose(found[label, rung] or found[label, rung - 1])
             extents[label, rung] = np.median(sizes)
             centres[label, rung], variances[label, rung] = distances.mean(), distances.var()
+        centres[:, 1:] += BORDER * np.log1p(2 * describer.signature.reach / sides)
 
         counts = np.array([[len(sources_of(group))] for group in training.classes])
         squares, freedom = variances * counts, counts - 1
