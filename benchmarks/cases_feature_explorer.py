@@ -22,3 +22,7 @@ def cases() -> Iterator[Case]:
         for name in sliders:
             call = partial(session.ours, "tw.widgets.FeatureExplorer(large, feature='joint_entr')", name)
             yield Case(f"FeatureExplorer, entropy of 4096 x 4096: {name} to paint", call)
+        for feature in ("joint_entr", "joint_max", "info_corr1"):  # the slowest, at the widest window
+            explorer = f"tw.widgets.FeatureExplorer(large[:512, :512], feature={feature!r}, window=31)"
+            call = partial(session.ours, explorer, "levels")
+            yield Case(f"FeatureExplorer, {feature} of 512 x 512, window 31: levels to paint", call)

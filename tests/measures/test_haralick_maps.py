@@ -126,3 +126,13 @@ def test_no_window_reaches_along_time():
 def test_bad_input_is_explained(image, options, message):
     with pytest.raises(ValueError, match=message):
         tw.haralick_map(image, **options)
+
+
+@pytest.mark.parametrize(("shape", "window"), [((20, 30), 9), ((5, 9, 12), (3, 5, 7))])
+def test_histograms_by_columns_and_by_pairs_agree_in_every_digit(monkeypatch, shape, window):
+    rng = np.random.default_rng(0)
+    image, mask, maps = rng.integers(0, 9, shape), rng.random(shape) < 0.8, []
+    for cells in (0, 1000):
+        monkeypatch.setattr("texwidgets.measures.windows.CELLS_PER_PAIR", cells)
+        maps.append(tw.haralick_map(image, window, ["sum_entr", "diff_entr", "info_corr1"], 2, mask=mask))
+    np.testing.assert_array_equal(*maps)

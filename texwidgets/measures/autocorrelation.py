@@ -11,8 +11,9 @@ from numba.extending import intrinsic
 from ..compute.threads import kernel, run_parallel, split
 from ..compute.tiling import Window
 
-FEW_OFFSETS = 1500
-"""Up to about this many offsets, counting each is quicker than the transforms (timed on 512² and 2048²)."""
+FEW_OFFSETS = 3000
+"""Up to this many offsets, each is counted by itself. Timed on 512² and 2048², the transforms draw level near
+6,000; half of that allows for processors that count bits more slowly."""
 
 WORDS_PER_THREAD = 2**20
 """Below this much counting, about 0.3 ms, waking another thread saves nothing."""

@@ -25,7 +25,7 @@ MAX_TRANSFORM = 160_000_000
 WHOLE = 2**24
 """An image in memory of up to this many pixels is transformed whole, which takes a third less work."""
 
-FIRST_RANGE = 24
+FIRST_RANGE = 32
 """`correlation_length` looks this many pixels far at first, then four times as far, and so on."""
 
 

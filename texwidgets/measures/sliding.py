@@ -102,6 +102,40 @@ def slide_sums(
 
 
 @kernel
+def slide_columns(keys: np.ndarray, box: np.ndarray, cells: int, table: np.ndarray, sums: np.ndarray) -> None:
+    """Write the sum of ``table[count]`` over each box's histogram, at a cost that follows its `cells`.
+
+    Each column keeps a histogram of its own, so a step along a row adds one of those and takes one away.
+    """
+    depth, tall, wide = box[0], box[1], box[2]
+    counts = np.empty(cells, np.int32)
+    for z in range(sums.shape[0]):
+        columns = np.zeros((sums.shape[2] + wide - 1, cells + 1), np.int32)  # the last cell is for no pair
+        for y in range(tall - 1):
+            _count_row(keys, z, depth, y, 1, columns)
+        for y in range(sums.shape[1]):
+            _count_row(keys, z, depth, y + tall - 1, 1, columns)
+            for cell in range(cells):
+                counts[cell] = columns[: wide - 1, cell].sum()
+            for x in range(sums.shape[2]):
+                total = 0
+                for cell in range(cells):
+                    count = counts[cell] + columns[x + wide - 1, cell]
+                    total += table[np.uint32(count)]
+                    counts[cell] = count - columns[x, cell]
+                sums[z, y, x] = total
+            _count_row(keys, z, depth, y, -1, columns)
+
+
+@kernel
+def _count_row(keys: np.ndarray, first: int, depth: int, y: int, change: int, columns: np.ndarray) -> None:
+    for plane in range(len(keys)):
+        for z in range(first, first + depth):
+            for x in range(len(columns)):
+                columns[x, keys[plane, z, y, x]] += change
+
+
+@kernel
 def slide_largest(
     keys: np.ndarray,
     near: np.ndarray,

@@ -16,7 +16,18 @@ from functools import cached_property
 import numpy as np
 
 from .formulas import Distribution, GapWeight, Matrices
-from .sliding import add_boxes, file_pairs, reciprocals, scaled_products, slide_largest, slide_sums
+from .sliding import (
+    add_boxes,
+    file_pairs,
+    reciprocals,
+    scaled_products,
+    slide_columns,
+    slide_largest,
+    slide_sums,
+)
+
+CELLS_PER_PAIR = 4
+"""Reading about this many cells of a histogram takes as long as moving one pair into it and out again."""
 
 
 class WindowMatrices(Matrices):
@@ -54,7 +65,7 @@ class WindowMatrices(Matrices):
         return _recentre(means, means[1])[order]
 
     def _entropy(self, of: Distribution) -> np.ndarray:
-        logs = self._joint_sums[0] if of == "joint" else self._slide(of)[0]
+        logs = self._joint_sums[0] if of == "joint" else self._log_sums(of)
         table, scale = _count_logs(self._most_pairs)
         samples = 2 if of == "level" else 1  # both ends of a pair count towards the levels
         # With n samples in cells of c each, n H = n log n - sum(c log c). The matrix holds 2 n, two a pair.
@@ -106,6 +117,16 @@ class WindowMatrices(Matrices):
         """Return the keys, the flat places of the first window's near faces and their boxes' widths."""
         keys = self._pair_keys(of)
         return keys, *_faces(keys.shape, tuple(map(tuple, self._boxes.tolist())))
+
+    def _log_sums(self, of: Distribution) -> np.ndarray:
+        """Return each window's sum of c log c over the levels, the gaps or the sums, the quicker way."""
+        keys, near, _ = self._histogram(of)
+        cells = _cells(of, self._levels)
+        if len(self._boxes) > 1 or cells > CELLS_PER_PAIR * len(near):
+            return self._slide(of)[0]
+        sums = np.empty(self._shape, np.int64)
+        slide_columns(keys, self._boxes[0], cells, _count_logs(self._most_pairs)[0], sums)
+        return sums
 
     def _slide(self, of: Distribution) -> np.ndarray:
         """Return each window's sums of c log c and of c squared over a histogram's cells.

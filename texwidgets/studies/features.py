@@ -22,6 +22,9 @@ DIRECTIONS = ("x", "x-y", "y", "x+y")
 MAX_WHOLE, SQUARE = 2**19, 400
 """Of an image with more pixels than this, a square of this side is mapped, so that sliders keep up."""
 
+SLOW = {"joint_entr", "energy", "joint_max", "info_corr1", "info_corr2"}
+"""These need each window's whole matrix, which takes longer the wider it is. They get half of `MAX_WHOLE`."""
+
 
 @dataclass
 class FeatureAtPixel:
@@ -55,7 +58,6 @@ class FeatureStudy:
         self.pixels = pixels
         bins = BinRule().require_bins(pixels, pixels)
         self.value_range = bins.start, bins.stop
-        self.is_large = math.prod(pixels.shape) > MAX_WHOLE
         self._square: Region | None = None
         self._maps = stage(self._map_part)
         self._pick = stage(lambda *part, index: self._maps(*part, index is not None)[index or 0])
@@ -75,9 +77,8 @@ class FeatureStudy:
         check_choice("direction", direction, (None, *DIRECTIONS))
         index = None if direction is None else DIRECTIONS.index(direction)
         pixel = self.on_image(pixel)
-        mapped = (
-            self._around(pixel, max(self.pixels.shape)) if whole or not self.is_large else self._near(pixel)
-        )
+        in_part = self.is_large(feature) and not whole
+        mapped = self._near(pixel) if in_part else self._around(pixel, max(self.pixels.shape))
         values = self._pick(edges(mapped), feature, window, distance, levels, index=index)
 
         box = self._around(pixel, window // 2)
@@ -96,6 +97,10 @@ class FeatureStudy:
             found.pairs = int(totals.sum())
             found.matrix, found.weights = weigh(matrices, feature)
         return found
+
+    def is_large(self, feature: str) -> bool:
+        """Tell whether mapping the whole image would hold the sliders up."""
+        return math.prod(self.pixels.shape) > (MAX_WHOLE // 2 if feature in SLOW else MAX_WHOLE)
 
     def on_image(self, pixel: tuple[int, int] | None) -> tuple[int, int]:
         """Return the nearest pixel of the image, or for None the valid one nearest the middle."""

@@ -93,7 +93,7 @@ class FeatureExplorer(ImageExplorer):
         self.hide("whole")
         try:
             study = self.study(self.band)
-            self.hide("whole", not study.is_large)
+            self.hide("whole", not study.is_large(self.feature))
             self.pixel = study.on_image(self.pixel)
             if max(study.pixels.shape) < self.traits()["window"].min:
                 raise ValueError("The image is smaller than the smallest window: choose a larger one.")
