@@ -96,7 +96,9 @@ ex = Wary(example="brick"); ex"""
     notebook.control("Image").locator("select").select_option(label="grass")
     expect(notebook.part("status")).not_to_contain_text("Warning")
 
-    notebook.ask("0", after="ex.set(image=ex.grey > 120, equalize=None, moments=9)")
+    notebook.ask("0", after="ex.image = ex.grey > 120")
+    expect(notebook.part("status")).to_contain_text("Warning: The image has in effect only 2 distinct grey")
+    notebook.ask("0", after="ex.set(equalize=None, moments=9)")
     expect(notebook.part("status")).to_contain_text("Lower Moments to 2, or switch Equalise on.")
     notebook.ask("0", after="ex.image = np.ones((50, 50))")
     expect(notebook.part("status")).to_contain_text("The image is constant")

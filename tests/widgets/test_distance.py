@@ -1,6 +1,5 @@
 """What the distance explorer shows, against the library's own calls."""
 
-
 import pytest
 
 import texwidgets as tw

@@ -1,6 +1,5 @@
 """What the markov explorer shows, against the library's own calls."""
 
-
 import numpy as np
 
 import texwidgets as tw

@@ -77,7 +77,7 @@ def test_any_three_bands_are_shown_and_read_out_as_they_are():
         def draw(self):
             return tw.plots.image_panel("", self.picture)
 
-    viewer = Viewer(BANDS)
+    viewer = Viewer(BANDS.assign_coords(band=[f"Band {name}" for name in "abcdef"]))
     viewer.source.controls.band_menus[0].label = "f"
     assert (viewer.bands, viewer.source.pixels.band_count) == ((5, 1, 2), 6)
     np.testing.assert_array_equal(viewer.picture.exact[7, 9], VOLUME[[5, 1, 2], 7, 9])

@@ -30,6 +30,7 @@ def from_two_pages():
 
 CASES = {
     "Lower Moments to 2, or switch Equalise on.": lambda: EstimationExplorer(GRAVEL > 120, equalize=None),
+    "only 2 distinct grey values, too few for Moments 5": lambda: EstimationExplorer(GRAVEL > 120),
     "Choose a shorter offset": lambda: EstimationExplorer(GRAVEL[:9, :9], dx=12),
     "Image B has values from": lambda: DistanceExplorer(GRAVEL, GRAVEL / 255, equalize=None),
     "Image A is constant": lambda: DistanceExplorer(np.ones((30, 30))),

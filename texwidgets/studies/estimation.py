@@ -49,6 +49,7 @@ class EstimationStudy:
         found = Estimates(dx, dy, moments, self._histogram(image), self._errors(image))
         if equalize is not None:
             found.original_histogram, found.original_errors = self._original()
+        image._warn_of_ties(moments)  # as `two_point_pdf` does; a fit to counts cannot know of the ties
         if dx or dy:
             found.frequency = self._frequency(image, dx, dy)
         try:

@@ -13,6 +13,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from ..plots.render import Picture, render
+from ..studies.stages import record
 from . import code, files
 from .canvas import Canvas
 from .settings import Given
@@ -28,6 +29,7 @@ class Outputs:
     warnings: Any
     traits: Callable[..., dict[str, Any]]
     tell: Callable[..., None]
+    explain: Callable[..., str]
     _lock: Any
     _prepared: bool
     _failure: Exception | None
@@ -56,7 +58,11 @@ class Outputs:
     def result(self) -> Any:
         """What is on show, as xarray; None while an error keeps it from being computed."""
         with self._lock:
-            return self.compute() if self._prepared and self._failure is None else None
+            if not self._prepared or self._failure is not None:
+                return None
+            outcome = record(self.compute)
+            unseen = [w for w in outcome.warned if self.explain(str(w.message)) not in self.warnings]
+            return replace(outcome, warned=unseen).replay()
 
     @property
     def code(self) -> str:

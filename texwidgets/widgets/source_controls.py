@@ -1,5 +1,6 @@
 """The controls of an image source: the bar that chooses an image, and the choice of slice and bands."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
@@ -58,6 +59,10 @@ class SourceControls:
     def show_bands(self, bands: Sequence[int], names: Sequence[str]) -> None:
         """Show which of the named bands are on display, or hide the menus if there are no names."""
         controls.set_hidden(self.band_cell, not names)
+        if len(self.band_menus) > 1:  # three menus in a row have no room for the "Band " of "Band 1"
+            first_word = re.match(r"[^\W_]+[ _:-]+", names[0]) if names else None
+            if first_word and all(name.startswith(first_word[0]) for name in names):
+                names = [name.removeprefix(first_word[0]) or name for name in names]
         options = tuple((name, index) for index, name in enumerate(names))
         for menu, band in zip(self.band_menus, [*bands] * 3 if names else [], strict=False):
             with menu.hold_sync():

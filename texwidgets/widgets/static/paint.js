@@ -150,7 +150,13 @@ function paintBar(pen, { bar, palette }, { margins }, store) {
   pen.drawImage(bitmap(ramp, [1, 255], store.palette(palette)), start, top, end - start, 7);
   write(pen, bar.label, start - 5, top + 4, { size: 10, align: "right" });
   const place = scale(bar, start, end);
-  for (const [value, text] of ticks(bar, (end - start) / 55)) write(pen, text, place(value), top + 15, { size: 10 });
+  let taken = -Infinity;
+  for (const [value, text] of ticks(bar, (end - start) / 55)) {
+    const half = pen.measureText(text).width / 2;
+    if (place(value) - half < taken) continue;
+    write(pen, text, place(value), top + 15, { size: 10 });
+    taken = place(value) + half;
+  }
 }
 
 function paintMessage(pen, message, width, height) {
