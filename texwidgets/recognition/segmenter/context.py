@@ -12,9 +12,10 @@ from .folds import FOLDS, compact_folds, stroke_folds
 
 # Tuned on the scenes that `discriminant` names, a Landsat scene, and drawn lines and particles.
 LEAST_CONTEXT = 0.05
+"""Less would change nothing more."""
 
-FINE_STEP, FINE_ERROR = 2, 0.12
-"""Surroundings count in full only if the features up to this grid, alone, err so often."""
+FINE_STEP, FINE_ERROR, FINE_CONTEXT = 2, 0.02, 0.1
+"""If the features up to this grid, alone, err less often than this, surroundings get this weight."""
 
 HANDICAPS = {1.0: 0, 0.45: 0.02, 0.2: 0.03}
 """The weights that are tried on held-out strokes, and by how much less each must err to be chosen."""
@@ -31,13 +32,12 @@ def choose_context(values: np.ndarray, steps: np.ndarray, shares: np.ndarray, pl
             parts[own[part]] = fold
         strokes[own] = stroke_folds(places[:, own], first=index)
     (fine_error,) = _held_out_errors(values[steps <= FINE_STEP], shares, parts, [RIDGE])
-    most = max(fine_error / FINE_ERROR, LEAST_CONTEXT)
-    if most <= min(HANDICAPS):
-        return most
+    if fine_error < FINE_ERROR:
+        return FINE_CONTEXT
     # To multiply a feature by a weight is to divide its ridge by the square.
     ridges = [np.where(steps > 1, RIDGE / weight**2, RIDGE) for weight in HANDICAPS]
     errors = _held_out_errors(values, shares, strokes, ridges) + list(HANDICAPS.values())
-    return float(min(list(HANDICAPS)[errors.argmin()], most))
+    return list(HANDICAPS)[errors.argmin()]
 
 
 def _held_out_errors(values: np.ndarray, shares: np.ndarray, folds: np.ndarray, ridges: list) -> np.ndarray:

@@ -19,7 +19,7 @@ from .discriminant import Moments
 from .features import Block, Layout, Plane
 
 # These were tuned together, on steel, alloy and aerial scenes and Brodatz mosaics.
-UNPAINTED = 0.45
+UNPAINTED = 0.8
 """The weight of the pixels that the head labelled itself, beside that of the painted ones."""
 
 PRIOR = 0.7
