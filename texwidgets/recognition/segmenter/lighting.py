@@ -43,7 +43,7 @@ PLAY = 0.3
 EVIDENCE, UNEXPLAINED = 0.25, 0.75
 """A change of light must lower the misfit by this much, and by this part of what it leaves."""
 
-ALIKE = 0.6
+ALIKE = 1.0
 """If matching mean and deviation fits within this of the best, the shares are alike, and it is more exact."""
 
 MOST_SQUARES = 4096
