@@ -7,7 +7,6 @@ DATA holds kth_tips/ and histology/ (a folder for each class) and brodatz/ (640 
 
 import argparse
 import functools
-import itertools
 from pathlib import Path
 
 import numpy as np
@@ -204,13 +203,57 @@ def verdicts(data):
         report(f"whole tiles failed at 0.05, {count} examples", **failed)
 
 
-def lookalikes(_data):
-    """The bundled textures are coarse for the default window, and three of them are much alike."""
-    samples = tw.datasets.mosaic().samples
-    for window in (25, 45):
-        for name, other in itertools.permutations(["grass", "gravel", "granite"], 2):
-            p = tw.probability_map(samples[other], samples[name], window=window)["probability"]
-            report(f"{other} given a sample of {name}, window {window}", rejected=float((p < 0.05).mean()))
+def overlap(scene, own):
+    """Return the intersection over union of a texture and its match, from a square in its middle."""
+    depth = ndimage.distance_transform_cdt(np.pad(own, 1))[1:-1, 1:-1]
+    y, x = np.unravel_index(depth.argmax(), depth.shape)
+    half = min(32, depth.max() - 1)
+    found = tw.probability_map(scene, region=np.s_[y - half : y + half, x - half : x + half])
+    match = found["match"].values == 1
+    return (match & own).sum() / (match | own).sum()
+
+
+def outlines(data):
+    textures, everywhere = fine_plates(data), np.ones((256, 256), bool)
+    bundled = [tw.datasets.mosaic(seed=seed) for seed in range(4)]
+    of_bundled = [[overlap(m.image.values, m.labels.values == k) for k in range(5)] for m in bundled]
+    report(
+        "overlap of match with the truth",
+        mosaics=np.mean([overlap(a, t == k) for a, t, _ in mosaics(textures, 96, 0) for k in range(5)]),
+        bundled=np.mean(of_bundled[0]),
+        bundled_with_other_seeds=np.mean(of_bundled[1:]),
+        one_texture=np.mean([overlap(t[300:556, 300:556], everywhere) for t in textures]),
+    )
+
+
+def lookalikes():
+    """Return textures that are much alike: the bundled ones, fields of near grains, and 3% and 15% pores."""
+    rng = np.random.default_rng(0)
+    fields = [ndimage.gaussian_filter(rng.normal(size=(512, 512)), s) for s in (1, 1.3, 1.7, 2, 2)]
+    *grains, sparse, dense = (field / field.std() for field in fields)
+    return [
+        *(tw.datasets.texture(name).values for name in ("grass", "gravel")),
+        *(tw.datasets.ensemble(kind, n=1, size=512)[0].values for kind in ("granite", "fibrous")),
+        *((128 + 40 * field).clip(0, 255).astype(np.uint8) for field in grains),
+        *(np.where(pores, 220, 20).astype(np.uint8) for pores in (sparse > 1.88, dense > 1.04)),
+    ]
+
+
+def pairs(data):
+    for name, textures in (("plates", fine_plates(data)), ("lookalikes", lookalikes())):
+        rejected = np.empty((len(textures),) * 2)
+        for i, texture in enumerate(textures):
+            detector = tw.TextureDetector(texture[SAMPLE])
+            for j, other in enumerate(textures):
+                rejected[i, j] = (
+                    detector.map(other[300:492, 300:492])["probability"][16:-16, 16:-16] < 0.01
+                ).mean()
+        others = rejected[~np.eye(len(textures), dtype=bool)]
+        report(
+            f"every pair of {name} at 0.01",
+            own_rejected=rejected.diagonal().mean(),
+            others_accepted=1 - others.mean(),
+        )
 
 
 def papers(data):
@@ -238,7 +281,7 @@ def papers(data):
 if __name__ == "__main__":
     jobs = {
         job.__name__: job
-        for job in (classify, invariance, unknown, maps, levels, verdicts, lookalikes, papers)
+        for job in (classify, invariance, unknown, maps, levels, verdicts, outlines, pairs, papers)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
