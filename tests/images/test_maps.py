@@ -185,3 +185,9 @@ def test_a_mirrored_mask_finds_its_place_on_a_rotated_map_from_rioxarray(geotiff
 def test_a_mask_stored_a_quarter_turn_from_its_map_finds_its_place(geotiff):
     geotiff("mask.tif", OPACITY.T, place=(0, 10, 5e5, -20, 0, 4e6))
     np.testing.assert_array_equal(as_pixels(geotiff("a.tif", GREY), "mask.tif").valid, USE)
+
+
+@pytest.mark.filterwarnings("ignore:Transform that is non-rectilinear")
+def test_rioxarray_places_a_resampled_rotated_map(geotiff):
+    coarse = tw.resample(geotiff("a.tif", GREY, place=ROTATED), 20)
+    np.testing.assert_allclose(coarse.rio.transform()[:6], (16, 12, 5e5, 12, -16, 4e6), rtol=1e-9)

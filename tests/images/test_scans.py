@@ -246,3 +246,39 @@ def test_of_two_nifti_transforms_that_disagree_itks_is_taken(codes):
     volume.to_filename("a.nii")
     found = world_affine(tw.read_image("a.nii"), "zyx")[:3]
     np.testing.assert_allclose(found, itk_affine(itk.ReadImage("a.nii")), atol=1e-5)
+
+
+def enhanced(heights, sequence, keyword, numbers):
+    """Write one file of frames at these heights, each with a number of its own."""
+    dataset, groups = plane(VOLUME[: len(heights)], ORIGIN), []
+    for height, number in zip(heights, numbers, strict=True):
+        group, place, own = (pydicom.Dataset() for _ in range(3))
+        place.ImagePositionPatient = (ORIGIN + height * OBLIQUE[:, 2]).round(4).tolist()
+        own.update({keyword: number})
+        group.update({"PlanePositionSequence": [place], sequence: [own]})
+        groups.append(group)
+    dataset.PerFrameFunctionalGroupsSequence = groups
+    dataset.save_as("a.dcm", enforce_file_format=True)
+    return "a.dcm"
+
+
+def test_the_time_points_of_an_enhanced_file_are_not_mixed():
+    image = tw.read_image(
+        enhanced((0, 2, 2, 0), "FrameContentSequence", "TemporalPositionIndex", (1, 2, 1, 2))
+    )
+    np.testing.assert_array_equal(image, VOLUME[[[0, 2], [3, 1]]])
+
+
+@pytest.mark.parametrize("keyword", ["TemporalPositionIdentifier", "EchoNumbers", "AcquisitionNumber"])
+def test_volumes_whose_instance_numbers_start_again_are_not_mixed(keyword):
+    for name, (time, z) in zip("adcb", np.ndindex(2, 2), strict=True):
+        dataset = plane(VOLUME[2 * time + z], ORIGIN + z * OBLIQUE[:, 2])
+        dataset.update({keyword: time + 1, "InstanceNumber": z + 1})
+        dataset.save_as(f"{name}.dcm", enforce_file_format=True)
+    np.testing.assert_array_equal(tw.read_image("."), VOLUME[:4].reshape(2, 2, 6, 8))
+
+
+def test_the_segments_of_a_segmentation_do_not_pass_for_one():
+    path = enhanced((0, 2, 4), "SegmentIdentificationSequence", "ReferencedSegmentNumber", (1, 1, 2))
+    with pytest.raises(ValueError, match=r"a\.dcm.* 2 segments"):
+        tw.read_image(path)

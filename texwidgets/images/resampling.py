@@ -11,11 +11,12 @@ import xarray as xr
 
 from ..checks import check_positive, refuse
 from .frame import SAME_SIZE, Frame
-from .geometry import Axis
+from .geometry import ORIENTATION, Axis
 from .intake import Image, as_pixels
 from .pixels import Pixels
 from .units import conversion
 from .unpack import WHOLE_TYPE, is_path, nodata_values
+from .world import with_own_transform
 
 MAX_VALUES = 2**31
 """The most values in a result: 8 GB of floats. More is likely a slip in the unit."""
@@ -217,4 +218,4 @@ def _relabel(values: np.ndarray, pixels: Pixels, centres: list[np.ndarray]) -> x
         described = ("units", "long_name", "flag_values", "flag_meanings", "class_names")
         result.attrs.update({key: source.attrs[key] for key in described if key in source.attrs})
     result.encoding.update(geometry.encoding)
-    return result
+    return with_own_transform(result) if ORIENTATION in coords else result

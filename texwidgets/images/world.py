@@ -111,6 +111,16 @@ def map_transform(image: xr.DataArray) -> Any:
     return Affine(a, b, x - (a + b) / 2, d, e, y - (d + e) / 2)
 
 
+def with_own_transform(image: xr.DataArray) -> xr.DataArray:
+    """Bring rioxarray's transform up to date. For a rotated map it believes that over the coordinates."""
+    for name, coordinate in image.coords.variables.items():
+        if "GeoTransform" in coordinate.attrs:
+            renewed = coordinate.copy()
+            renewed.attrs["GeoTransform"] = " ".join(map(str, map_transform(image).to_gdal()))
+            return image.assign_coords({name: renewed})
+    return image
+
+
 def plane_dims(image: xr.DataArray) -> tuple[Hashable, Hashable]:
     """Return the dims of rows and columns: by their names, or else the last two."""
     rows, columns = named(image.dims, ROW_DIMS), named(image.dims, COLUMN_DIMS)

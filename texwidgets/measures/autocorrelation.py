@@ -59,7 +59,7 @@ def _count_bits(firsts: np.ndarray, seconds: np.ndarray, starts: np.ndarray) -> 
         total = np.uint64(0)
         for i in range(len(firsts)):
             carried = words[i + 1] << np.uint64(1) << (np.uint64(63) - shift)  # a shift by 64 is undefined
-            total += _ones(firsts[i] & (words[i] >> shift | carried))
+            total += _ones(firsts[i] & (words[i] >> shift | carried))  # type: ignore[call-arg]
         counts[index] = total
     return counts
 

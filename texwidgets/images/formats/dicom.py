@@ -63,6 +63,7 @@ def join(datasets: Sequence[Any]) -> Stored:
         raise Unreadable(f"is a DICOM object that holds no image ({kind}): {remedy}.")
     frames = [frame for dataset in datasets for frame in frames_of(dataset)]
     check_size((len(frames), first.Rows, first.Columns, first.SamplesPerPixel))
+    _require_one_segment(frames)
     order, stack, coords = arrange(frames)
     frames = [frames[i] for i in order]
     values = _decode(first) if len(datasets) == 1 else _decode_all(datasets, order)
@@ -76,6 +77,18 @@ def join(datasets: Sequence[Any]) -> Stored:
     padded = _padding(frames, values)
     missing = [] if padded is None else steps.blank(padded.reshape(image.shape), "padding")
     return Stored(image, _modality(frames, values.dtype) + steps.stretch(first.BitsAllocated) + missing)
+
+
+def _require_one_segment(frames: list[Frame]) -> None:
+    """Each frame of a segmentation marks its own segment with 1, so stacked they would pass for one."""
+    if "PerFrameFunctionalGroupsSequence" not in frames[0].dataset:
+        return
+    segments = {f.part("SegmentIdentificationSequence").get("ReferencedSegmentNumber") for f in frames}
+    if len(segments) > 1:
+        raise Unreadable(
+            f"is a DICOM segmentation of {len(segments)} segments, which is not read: export it as a label "
+            "image, with 3D Slicer say."
+        )
 
 
 def _kind(dataset: Any) -> str:

@@ -37,6 +37,17 @@ class Frame(NamedTuple):
                 return groups[index].get(sequence)[0]
         return self.dataset
 
+    def turn(self) -> tuple[int, ...]:
+        """Return what orders frames at one position. Instance numbers may start again for each volume."""
+        content = self.part("FrameContentSequence")
+        found = (
+            content.get("TemporalPositionIndex") or self.dataset.get("TemporalPositionIdentifier"),
+            self.dataset.get("EchoNumbers"),
+            self.dataset.get("AcquisitionNumber"),
+            self.dataset.get("InstanceNumber"),
+        )
+        return tuple(number if isinstance(number, int) else 0 for number in found)
+
     def spacing(self) -> np.ndarray | None:
         """Return the step between rows, and between columns."""
         measures = self.part("PixelMeasuresSequence")
@@ -69,7 +80,7 @@ def arrange(frames: list[Frame]) -> tuple[list[int], dict[str, int], dict[Hashab
     """Return the frames' order, the size of each dim that they fill, and the coordinates."""
     first, count = frames[0], len(frames)
     shape, spacing = (first.dataset.Rows, first.dataset.Columns), first.spacing()
-    by_number = sorted(range(count), key=lambda i: int(frames[i].dataset.get("InstanceNumber") or 0))
+    by_number = sorted(range(count), key=lambda i: frames[i].turn()) if count > 1 else [0]
     directions, positions = first.directions(), locate(frames)
     is_film = any(key in first.dataset for key in ("FrameTime", "FrameTimeVector"))
     if positions is None or directions is None or spacing is None or (is_film and count > 1):
