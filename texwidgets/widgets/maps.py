@@ -125,8 +125,6 @@ class MapExplorer(ModelOutputs, ToolExplorer):
 
     def make_controls(self) -> dict[str, ipywidgets.Widget]:
         cells = super().make_controls()
-        for name in ("resample", "brush", "broad", "area", "folder"):  # until an image shows that they apply
-            self.hide(name)
         menu, explanation = cells["method"].children
         cells["method"].children = controls.row(menu), explanation  # on one line, to leave room for a slice
         return cells | {"area": self._area_control(), **self._model_controls()}
