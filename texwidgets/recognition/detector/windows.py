@@ -53,7 +53,8 @@ class Reader:
         planes = self.signature.planes(pixels)
         extreme = np.abs(planes) > self.knee
         values = planes[extreme]
-        planes[extreme] = np.sign(values) * (self.knee + np.log1p(np.abs(values).clip(max=1e30) - self.knee))
+        beyond = np.minimum(np.abs(values) - self.knee, 1e3)  # so that no dead sensor's 1e38 stands out more
+        planes[extreme] = np.sign(values) * (self.knee + np.log1p(beyond))
         return planes
 
     def read(self, pixels: Pixels, origin: tuple[int, ...] = (0, 0)) -> Windows:
