@@ -64,8 +64,8 @@ def labels(
         off_centre = np.hypot(*(spots[near] - anchor).T) / 10
         best = spots[near[np.argmin(gaps[near] + off_centre + 15 * (across & up).sum(axis=1))]]
         taken.append((best, half))
-        (x, y), *ends = np.array([best, anchor, anchor.clip(best - half, best + half)]) / PANEL * size + low
-        marks += [Line(*np.transpose(ends), colour, width=1, data=((), ())), Text(x, y, name)]
+        x, y = (np.array([best, anchor, anchor.clip(best - half, best + half)]) / PANEL * size + low).T
+        marks += [Line(x[1:], y[1:], colour, width=1, data=((), ())), Text(x[0], y[0], name)]
     return marks
 
 

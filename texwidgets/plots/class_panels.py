@@ -38,10 +38,10 @@ class Dots(NamedTuple):
         for owner in np.unique(self.owners[images]):
             own = self.owners[images] == owner
             names = [self.names[i] for i in images[own]]
-            marks.append(Points(*places[own].T, colour_of(owner), size=5.5, names=names))
+            marks.append(Points(*_xy(places[own]), colour_of(owner), size=5.5, names=names))
         if self.mistaken is not None and 0 < self.mistaken[images].mean() < 1 / 3:  # more would hide all
-            marks.append(Points(*places[self.mistaken[images]].T, MISTAKEN, "mistaken", size=9, ring=True))
-        return [*marks, Points(*places[images == self.chosen].T, INK, size=13, ring=True)]
+            marks.append(Points(*_xy(places[self.mistaken[images]]), MISTAKEN, "mistaken", size=9, ring=True))
+        return [*marks, Points(*_xy(places[images == self.chosen]), INK, size=13, ring=True)]
 
 
 def signature_space(ring: Projection, names: Sequence[str], dots: Dots, pair: Pair) -> Panel:
@@ -49,7 +49,7 @@ def signature_space(ring: Projection, names: Sequence[str], dots: Dots, pair: Pa
     corners, points = ring
     limits = [(-half, half) for half in 1.25 * PANEL / PANEL[1] * (1.15, 1)]
     round_the_edge = np.argsort(np.arctan2(*corners.T))[[*range(len(corners)), 0]]
-    marks: list[Mark] = [Line(*corners[round_the_edge].T, MUTED, width=0.6, fill=0.06)]
+    marks: list[Mark] = [Line(*_xy(corners[round_the_edge]), MUTED, width=0.6, fill=0.06)]
     named = dict.fromkeys([*pair, *(range(len(names)) if len(names) <= MOST_WRITTEN else ())])
     marks += dots.marks(points) + _names(names, 1.06 * corners, points, limits, list(named))
     axes = Axis("", limits[0]), Axis("", limits[1])
@@ -71,8 +71,8 @@ def sphere_space(projection: Projection, spheres: xr.Dataset, dots: Dots, pair: 
     marks: list[Mark] = []
     for k in discs:
         rim = centres[k, :, None] + radii[k] * np.array([np.cos(angles), np.sin(angles)])
-        marks.append(Line(*rim, colour_of(k), width=1.2, fill=0.16 if k in pair else 0.04))
-    marks.append(Line(*centres[list(pair)].T, INK, "this distance is exact", dashed=True, width=1))
+        marks.append(Line(rim[0], rim[1], colour_of(k), width=1.2, fill=0.16 if k in pair else 0.04))
+    marks.append(Line(*_xy(centres[list(pair)]), INK, "this distance is exact", dashed=True, width=1))
     marks += dots.marks(points, shown) + _names(names, centres, points, limits, discs)
     left_out = len(radii) - len(discs)
     title = f"Texture space ({len(discs)} of {len(radii)} classes)" if left_out else "Texture space"
@@ -198,3 +198,7 @@ def _named_axes(columns: Any, rows: Any, across: str = "", down: str = "") -> tu
         return Axis(label, (limits[0], limits[1]), names=distinct(names), full_names=tuple(map(str, names)))
 
     return axis(across, columns, 1), axis(down, rows, -1)
+
+
+def _xy(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return places[:, 0], places[:, 1]
