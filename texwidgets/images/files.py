@@ -4,6 +4,7 @@ import importlib
 import os
 import re
 import reprlib
+import stat
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -123,9 +124,10 @@ def _open(path: Any, page: int | None) -> Stored:
     if isinstance(path, list | tuple):
         return _open_series([local_path(item) for item in path], f"The list of {len(path)} files", page)
     path = local_path(path)
-    if path.is_dir():
+    mode = path.stat().st_mode
+    if stat.S_ISDIR(mode):
         return _open_series(_dicom_files(path), f"'{path}'", page)
-    if path.exists() and not path.is_file():
+    if not stat.S_ISREG(mode):
         raise ValueError(f"'{path}' is a device or a pipe: give an image file.")
     kind = find_format(path)
     if kind is None:

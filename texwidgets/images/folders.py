@@ -115,10 +115,8 @@ def _is_image(path: Path) -> bool | None:
     if find_format(path):
         return True
     stem = Path(path.name.removesuffix(".gz")).stem
-    if any(
-        header.is_file() and find_format(header)
-        for header in map(path.with_name, (stem + s for s in _HEADERS))
-    ):
+    headers = [path.with_name(stem + suffix) for suffix in _HEADERS]
+    if any(header.is_file() and find_format(header) for header in headers):
         return False  # that header's pixels
     if path.suffix.lower() in OTHER_IMAGES:
         return None if name.endswith(CONTAINERS) else True

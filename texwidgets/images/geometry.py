@@ -79,9 +79,7 @@ class Geometry:
         coords = {key: c for key, c in source.coords.variables.items() if set(c.dims) <= set(dims)}
         axes = tuple(Axis.of(coords.get(dim)) for dim in dims)
         if crs := crs_of(coords, source.attrs):  # rioxarray gives coordinates no units
-            in_plane = (
-                axis._replace(unit=axis.unit or _unit_of(crs)) if axis.step else axis for axis in axes[-2:]
-            )
+            in_plane = [a._replace(unit=a.unit or _unit_of(crs)) if a.step else a for a in axes[-2:]]
             axes = (*axes[:-2], *in_plane)
         whole = [dim in coords and coords[dim].dtype.kind != "f" for dim in dims]
         indices = [w and axis.step == 1 and not axis.unit for w, axis in zip(whole, axes, strict=True)]

@@ -62,7 +62,7 @@ OTHER_IMAGES = {suffix: remedy for suffixes, remedy in _OTHER_KINDS.items() for 
 
 def find_format(path: Path) -> str | None:
     """Return the name of a file's format, if it is one that is read."""
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         start = file.read(HEADER)
     lowered = path.name.lower()
     for name, kind in FORMATS.items():

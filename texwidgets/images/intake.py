@@ -88,10 +88,9 @@ def as_pixel_list(
     items = list_items(sample, name, join_dicom=not one_each)
     options: dict[str, Any] = {"bands": bands, "series": True, "channel_axis": channel_axis}
     images = [as_pixels(item, name=label, lazy=True, empty=True, **options) for label, item in items]
+    masks = _each_mask(mask, images, from_list=items[0][0] != name)
     found = []
-    for (label, _), image, own in zip(
-        items, images, _each_mask(mask, images, items[0][0] != name), strict=True
-    ):
+    for (label, _), image, own in zip(items, images, masks, strict=True):
         pixels = as_pixels(image, own, name=label, lazy=lazy, empty=empty)
         found += [pixels] if one_each else separate_planes(pixels, empty=empty)
     return found

@@ -114,11 +114,9 @@ class Pixels:
 
     def band(self, index: int) -> "Pixels":
         """Return one band as a grey image."""
-        return (
-            replace(self, values=self.values[..., index], banded=False, band_names=())
-            if self.banded
-            else self
-        )
+        if not self.banded:
+            return self
+        return replace(self, values=self.values[..., index], banded=False, band_names=())
 
     def compute(self) -> "Pixels":
         """Return the same image in memory."""

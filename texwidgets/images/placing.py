@@ -94,10 +94,8 @@ def _require_same_crs(given: Pixels, pixels: Pixels, lines: list[_Line], pixel: 
     if systems[0] != systems[1]:
         moved = np.inf
         with contextlib.suppress(pyproj.exceptions.ProjError):  # if nothing leads from one to the other
-            moved = (
-                pyproj.Transformer.from_crs(systems[0], systems[1], always_xy=True).transform(*corners)
-                - corners
-            )
+            transformer = pyproj.Transformer.from_crs(systems[0], systems[1], always_xy=True)
+            moved = transformer.transform(*corners) - corners
         if not np.abs(moved).max() <= NEAR * pixel:
             raise _elsewhere(
                 f"{given.name} has the CRS {systems[0].name!r}, but {pixels.name} {systems[1].name!r}"

@@ -237,10 +237,8 @@ def _warn_of_sizes(design: Design, pairs: list[int]) -> None:
     noise = 1 / np.array(pairs)
     few, many = sorted((noise[design.in_a], noise[~design.in_a]), key=len)
     # The variance of the difference of the means, as it is and as a random deal has it.
-    true, dealt = (
-        few.mean() / len(few) + many.mean() / len(many),
-        noise.mean() * (1 / len(few) + 1 / len(many)),
-    )
+    true = few.mean() / len(few) + many.mean() / len(many)
+    dealt = noise.mean() * (1 / len(few) + 1 / len(many))
     if true > 1.25 * dealt:
         warnings.warn(
             f"The batch of {len(few)} has {few.mean() / many.mean():.2g} times fewer pixels a specimen than "

@@ -55,11 +55,8 @@ def measure_regions(
     """
     numbers, runs, firsts = _find_runs(labels, pixels.valid)
     if not len(numbers):
-        return (
-            numbers,
-            np.zeros(0, np.int64),
-            Rows(*(a[:0] for a in measure_image(pixels, None, pairing, names))),
-        )
+        blank = measure_image(pixels, None, pairing, names)
+        return numbers, np.zeros(0, np.int64), Rows(*(array[:0] for array in blank))
     values, dtype = grey_values(pixels), pixels.values.dtype
     strides, jumps = flat_layout(pixels.shape, pairing.steps(pixels))
     slices, rows = np.divmod(runs[:, 0], shape_3d(pixels.shape)[1])
@@ -74,7 +71,7 @@ def measure_regions(
         lengths = np.ascontiguousarray(runs[own, 2])
         _survey(gathered, lengths, starts, rule.stretches, found)
         spans = list(zip(numbers[slice(*batch)].tolist(), map(Span._make, found.tolist()), strict=True))
-        outlying.extend((number, span) for number, span in spans if span.pixels and span[1:3] != span[3:])
+        outlying.extend((number, span) for number, span in spans if span.has_outliers)
         bins = np.array([rule.fit(span, dtype, f"label {number}") or NO_BINS for number, span in spans])
         counts = _count_sheets(sheets[own], starts)
         levels = max(int(bins[:, 3].max()), 1)
@@ -105,8 +102,10 @@ def _average(
     levels = int(levels[0]) if (levels == levels[0]).all() else np.repeat(levels, sheets * each)[:, None]
     matrices = CountedMatrices(summaries, levels)
     used = matrices.pairs > 0
-    table = np.array([*(FEATURES[name].of(matrices) for name in names), used, matrices.pairs]) * used
-    totals = np.add.reduceat(table.T.reshape(-1, each, len(table)), np.cumsum(sheets) - sheets)
+    features = [FEATURES[name].of(matrices) for name in names]
+    table = np.array([*features, used, matrices.pairs]) * used
+    by_sheet = table.T.reshape(-1, each, len(table))
+    totals = np.add.reduceat(by_sheet, sheets.cumsum() - sheets)
     if not pairing.per_direction:
         totals = totals.sum(axis=1, keepdims=True)
     with np.errstate(invalid="ignore"):  # no pair gives 0 / 0

@@ -36,6 +36,10 @@ class Span(NamedTuple):
     inner_low: float
     inner_high: float
 
+    @property
+    def has_outliers(self) -> bool:
+        return self.pixels > 0 and (self.low, self.high) != (self.inner_low, self.inner_high)
+
 
 def grey_values(pixels: Pixels) -> np.ndarray:
     """Return a tile's grey values as rows. Luminance is in float64, so that rescaling rounds it alike."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..compute.threads import kernel
-from .formulas import Distribution, GapWeight, Matrices
+from .formulas import GAP_WEIGHTS, Distribution, GapWeight, Matrices
 
 # The columns of a summary. The moments are the mean of i + j and its central ones of orders 2 to 4. The last
 # columns are the share of the pairs at each gap.
@@ -24,10 +24,12 @@ class CountedMatrices(Matrices):
         super().__init__()
         self._columns, self._gaps, self._levels = summaries.T, summaries[:, GAPS:], levels
         self.pairs = self._columns[PAIRS]
+        if isinstance(levels, int):  # one product for all of them takes no longer than one for each
+            weights = _all_gap_weights(self._gaps.shape[1], levels)
+            self._known.update(zip(GAP_WEIGHTS, np.vecdot(self._gaps, weights), strict=True))
 
     def _mean_over_gaps(self, weight: GapWeight) -> np.ndarray:
-        weights = _gap_weights if isinstance(self._levels, int) else _gap_weights.__wrapped__
-        return np.vecdot(self._gaps, weights(weight, self._gaps.shape[1], self._levels))
+        return np.vecdot(self._gaps, weight(np.arange(float(self._gaps.shape[1])), self._levels))
 
     def _entropy(self, of: Distribution) -> np.ndarray:
         places = {"joint": JOINT_ENTROPY, "level": LEVEL_ENTROPY, "gap": GAP_ENTROPY, "sum": SUM_ENTROPY}
@@ -47,8 +49,9 @@ class CountedMatrices(Matrices):
 
 
 @functools.lru_cache(maxsize=64)
-def _gap_weights(weight: GapWeight, count: int, levels: Any) -> np.ndarray:
-    return weight(np.arange(float(count)), levels)
+def _all_gap_weights(count: int, levels: int) -> np.ndarray:
+    """Return (feature, 1, gap)."""
+    return np.array([[weight(np.arange(float(count)), levels)] for weight in GAP_WEIGHTS.values()])
 
 
 def new_summaries(count: int, levels: int) -> np.ndarray:

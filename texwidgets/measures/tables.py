@@ -81,9 +81,8 @@ def build_table(sheets: Sequence[Sheet], keys: list[Any] | None, names: Sequence
     regions = np.unique(np.concatenate(numbers, dtype=np.int64, casting="unsafe"))
     if not regions.size:
         raise ValueError("labels is 0 all over the image: number the regions from 1.")
-    if first.failure is not None and all(
-        sheet.failure and sheet.sizes.max(initial=0) > 1 for sheet in sheets
-    ):
+    all_failed = all(sheet.failure and sheet.sizes.max(initial=0) > 1 for sheet in sheets)
+    if first.failure is not None and all_failed:
         raise first.failure  # not one odd image, but bins that suit none
 
     def spread(arrays: Sequence[np.ndarray], fill: float) -> np.ndarray:

@@ -172,12 +172,9 @@ def _modality(frames: list[Frame], kind: np.dtype) -> list[Step]:
         mirror = np.array([apply_modality_lut(ends, part).sum(dtype=float) for part in parts])
     else:
         if (lines != (1, 0)).any():
-            same = (lines == lines[0]).all()
-            text = (
-                "rescaled (slope {:g}, intercept {:g})".format(*lines[0])
-                if same
-                else "rescaled frame by frame"
-            )
+            text = "rescaled frame by frame"
+            if (lines == lines[0]).all():
+                text = "rescaled (slope {:g}, intercept {:g})".format(*lines[0])
             found.append(steps.recolouring(text, lambda values: _rescaled(values, lines)))
         mirror = lines[:, 0] * ends.sum(dtype=float) + 2 * lines[:, 1]
     if first.PhotometricInterpretation == "MONOCHROME1":

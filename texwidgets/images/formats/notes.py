@@ -50,6 +50,8 @@ def class_attrs(notes: dict[str, Any]) -> dict[str, Any]:
 
 def restore(stored: Stored, text: object) -> Stored:
     """Give an image what the notes in a comment say of it."""
+    if text is None:
+        return stored
     image = stored.image
     notes = from_text(text, (image.sizes["y"], image.sizes["x"]))
     if not notes:

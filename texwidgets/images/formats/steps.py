@@ -61,9 +61,9 @@ def turn(orientation: object) -> list[Step]:
         axes += [image.dims.index("y")] if orientation in (3, 4, 7, 8) else []
         return image.copy(deep=False, data=np.flip(image.values, tuple(axes)).copy())
 
-    return [Step(f"turned upright from orientation {orientation}", apply, False)] * (
-        orientation in range(2, 9)
-    )
+    if orientation not in range(2, 9):
+        return []
+    return [Step(f"turned upright from orientation {orientation}", apply, False)]
 
 
 def blank(invalid: np.ndarray, what: str) -> list[Step]:

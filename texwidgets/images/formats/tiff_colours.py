@@ -34,7 +34,7 @@ def interpret(values: np.ndarray, page: Any, measured: bool) -> tuple[tuple[str,
     tagged = extras in ([EXTRASAMPLE.ASSOCALPHA], [EXTRASAMPLE.UNASSALPHA]) and count in WITH_ALPHA
     multiplied = tagged and extras[0] == EXTRASAMPLE.ASSOCALPHA
     has_alpha = multiplied or (tagged and steps.is_opacity(values[..., -1]))
-    bits, shown = int(np.max(page.bitspersample)), []
+    bits, shown = int(np.asarray(page.bitspersample).max()), []
     if multiplied:
         shown.append(steps.recolouring("divided by opacity", _straight))
     if model == PHOTOMETRIC.MINISWHITE and "PhotometricInterpretation" in page.tags and not measured:
