@@ -146,30 +146,35 @@ def slide_largest(
 ) -> None:
     """Find each window's greatest count. It keeps how many cells hold each count, so it never searches."""
     flat, counts, holders = keys.reshape(-1), np.zeros(weights.size, np.int32), np.zeros(most + 1, np.int32)
-    width, lead, top = largest.shape[2], widths.max() - 1, 0
+    leaving, entering = near.astype(np.uint64), (near + widths - 1).astype(np.uint64)
     for z in range(largest.shape[0]):
         for y in range(largest.shape[1]):
-            start = (z * keys.shape[2] + y) * keys.shape[3]
-            for x in range(-lead, width + lead):  # the histogram fills before the row, and empties after it
+            start, top = (z * keys.shape[2] + y) * keys.shape[3], 0
+            for face in range(len(near)):  # all of the first box but its far face
+                for cell in flat[start + near[face] : start + near[face] + widths[face] - 1]:
+                    top = max(top, _recount(counts, holders, cell, weights[cell]))
+            for x in range(largest.shape[2]):
+                here = np.uint64(start + x)
                 for face in range(len(near)):
-                    if x + widths[face] - 1 >= 0 and x < width:
-                        cell = flat[start + near[face] + x + widths[face] - 1]
-                        top = max(top, _recount(counts, holders, cell, weights[cell]))
+                    cell = flat[here + entering[face]]
+                    top = max(top, _recount(counts, holders, cell, weights[cell]))
                 while top > 0 and holders[top] == 0:
                     top -= 1
-                if 0 <= x < width:
-                    largest[z, y, x] = top
+                largest[z, y, x] = top
                 for face in range(len(near)):
-                    if 0 <= x < width + widths[face] - 1:
-                        cell = flat[start + near[face] + x]
-                        _recount(counts, holders, cell, -weights[cell])
+                    cell = flat[here + leaving[face]]
+                    _recount(counts, holders, cell, -weights[cell])
+            stop = start + largest.shape[2]
+            for face in range(len(near)):
+                for cell in flat[stop + near[face] : stop + near[face] + widths[face] - 1]:
+                    _recount(counts, holders, cell, -weights[cell])
 
 
 @kernel
 def _recount(counts: np.ndarray, holders: np.ndarray, cell: int, change: int) -> int:
     count = counts[cell]
-    holders[count] -= 1
-    holders[count + change] += 1
+    holders[np.uint32(count)] -= 1  # an unsigned index needs no check for counting from the end
+    holders[np.uint32(count + change)] += 1
     counts[cell] = count + change
     return count + change
 
