@@ -95,3 +95,10 @@ def test_it_is_a_tab_and_has_a_twin():
     assert isinstance(tw.explore(GRAVEL)["Features"], FeatureExplorer)
     titles = [text.get_text() for text in tw.plots.haralick_map(GRAVEL, feature="joint_entr").texts]
     assert {"Entropy", "Weights"} <= set(titles)
+
+
+def test_collapsed_levels_are_told_in_the_screens_words():
+    image = np.array(GRAVEL, "u2")
+    image[:, 20] = 60000
+    (warning,) = FeatureExplorer(image).warnings
+    assert warning.startswith("Some extreme pixels")

@@ -112,6 +112,8 @@ class FeatureExplorer(ImageExplorer):
             return (
                 "What is on show has a single grey value, so it has no texture: choose another image or part."
             )
+        if "nearly all its pixels lie in" in message:
+            return "Some extreme pixels stretch the grey levels, so the rest fall in one or two of them."
         return message
 
     def react(self, event: Event) -> None:
