@@ -54,6 +54,7 @@ def _analyse(image: np.ndarray) -> None:
 def _measure(grey: np.ndarray) -> None:
     tiles = list(grey.reshape(8, 8, -1))
     tw.haralick_map(grey, features="all")
+    tw.haralick_map(grey, features="sum_entr", levels=4)  # few levels take another kernel
     tw.haralick(tiles)
     tw.compare(tiles[:4], tiles[4:], seed=0)
     tw.twopoint.two_point_correlation(grey > np.median(grey))

@@ -60,7 +60,7 @@ def test_a_smoother_field_of_the_same_variance_is_rejected(field):
     assert (p < 0.05).mean() > 0.9
 
 
-@pytest.mark.parametrize("period", [2, 4, 7, 8, 16])
+@pytest.mark.parametrize("period", [2, 4, 7, 8, 16, 20])
 def test_an_exactly_periodic_texture_is_found_in_any_phase(period):
     y, x = np.indices((200, 200))
     board = ((y % period < period / 2) ^ (x % period < period / 2)).astype(np.uint8) * 200

@@ -25,6 +25,10 @@ DRIFT = 0.187
 FREEDOM = 20
 """The degrees of freedom of Student's t."""
 
+CLIPPING = 0.7
+"""The deviation of the level that a window gains as it is clipped away. Tuned on exactly periodic textures,
+whose border may cut the period at a place that the sample's border does not."""
+
 SMOOTHED_NOISE = 0.25
 """The share of the levels' deviation that sharpening leaves, as measured on Gaussian fields."""
 
@@ -71,6 +75,7 @@ class Law:
     width: float
     offset: float = OFFSET
     freedom: float = FREEDOM
+    clipping: float = CLIPPING
 
     @classmethod
     def fit(cls, held_out: HeldOut, offset: float = OFFSET) -> Self:
@@ -81,9 +86,9 @@ class Law:
     def levels(self, log_distances: np.ndarray) -> np.ndarray:
         return as_levels(log_distances, self.offset)
 
-    def standardise(self, levels: np.ndarray) -> np.ndarray:
-        """Return the values of t."""
-        return (levels - self.centre) / self.width
+    def standardise(self, levels: np.ndarray, coverage: np.ndarray | float = 1.0) -> np.ndarray:
+        """Return the values of t, for windows of which a part `coverage` is usable."""
+        return (levels - self.centre) / np.hypot(self.width, self.clipping * (1 - coverage), dtype=np.float32)
 
     def tail(self, t: np.ndarray) -> np.ndarray:
         """Return the chance of exceeding each value of t, as float32."""

@@ -91,7 +91,7 @@ def _map_whole(texture: Texture, alpha: float, pixels: Pixels) -> list[np.ndarra
 
     jobs: list[Callable[[], Any]] = [compare, lambda: _distances(texture, windows)]
     (textures, excess), distances = run_parallel(operator.call, jobs)
-    grids = _judge(texture, textures, distances, excess)
+    grids = _judge(texture, textures, distances, excess, windows.coverage)
     return _at_pixels(texture, grids, alpha, pixels, (0, 0), tuple(slice(0, n) for n in pixels.shape))
 
 
@@ -118,17 +118,17 @@ def _map_block(
     measured = run_parallel(
         lambda z: _measure(texture, textures, texture.reader.read(tile[z], origin)), range(tile.shape[0])
     )
-    distances, excess = (np.stack(part) for part in zip(*measured, strict=True))
+    distances, excess, coverage = (np.stack(part) for part in zip(*measured, strict=True))
     distances, excess = texture.sharpening.across_slices(distances, taps), mean_across_slices(excess, taps)
     slices = []
     for z in range(core[0].start, core[0].stop):
-        grids = _judge(texture, textures, distances[z], excess[z])
+        grids = _judge(texture, textures, distances[z], excess[z], coverage[z])
         slices.append(_at_pixels(texture, grids, alpha, tile[z], origin, core[1:]))
     return [np.stack(part) for part in zip(*slices, strict=True)]
 
 
-def _measure(texture: Texture, textures: Textures, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
-    return _distances(texture, windows), _excess(texture, textures, windows)
+def _measure(texture: Texture, textures: Textures, windows: Windows) -> tuple[np.ndarray, ...]:
+    return _distances(texture, windows), _excess(texture, textures, windows), windows.coverage
 
 
 def _distances(texture: Texture, windows: Windows) -> np.ndarray:
@@ -148,13 +148,14 @@ def _excess(texture: Texture, textures: Textures, windows: Windows) -> np.ndarra
 
 
 def _judge(
-    texture: Texture, textures: Textures, distances: np.ndarray, excess: np.ndarray
+    texture: Texture, textures: Textures, distances: np.ndarray, excess: np.ndarray, coverage: np.ndarray
 ) -> list[np.ndarray]:
     """Return three grids: t, the score, and by how much the sample's texture is nearer than any rival."""
     law, own = texture.law, textures.own
-    t = law.standardise(law.levels(distances))
+    levels = law.levels(distances)
     lead = excess[own:].min(axis=0, initial=1e9) - excess[:own].min(axis=0)
-    return [t, t + _unlikeness(textures, excess) * np.float32(texture.rival_weight / law.width), lead]
+    score = law.standardise(levels + np.float32(texture.rival_weight) * _unlikeness(textures, excess))
+    return [law.standardise(levels, coverage), score, lead]
 
 
 def _unlikeness(textures: Textures, excess: np.ndarray) -> np.ndarray:
