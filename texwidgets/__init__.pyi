@@ -15,8 +15,8 @@ from .measures.haralick_features import haralick as haralick
 from .measures.haralick_maps import haralick_map as haralick_map
 from .measures.radial import radial_pdf as radial_pdf
 from .recognition.classifier import TextureClassifier as TextureClassifier
-from .recognition.classifier import confusion as confusion
 from .recognition.classifier import TextureFeatures as TextureFeatures
+from .recognition.classifier import confusion as confusion
 from .recognition.detector import TextureDetector as TextureDetector
 from .recognition.maps import probability_map as probability_map
 from .recognition.segmentation import segment as segment
