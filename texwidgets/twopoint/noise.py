@@ -61,8 +61,8 @@ def noise_floor(pdf: xr.DataArray) -> xr.DataArray:
     alike = collections.defaultdict(list)  # one image's planes share their polynomials
     for k in np.flatnonzero((moments > 0) & (pairs > 0)):
         alike[k // per_image, int(moments[k]), equalize[k] != "none", symmetric[k]].append(k)
-    for (_, *settings), planes in alike.items():
-        noise[planes] = np.sqrt(_fit_variances(stack[planes], *settings) / pairs[planes])
+    for (_, count, equalized, both_ways), planes in alike.items():
+        noise[planes] = np.sqrt(_fit_variances(stack[planes], count, equalized, both_ways) / pairs[planes])
     return xr.DataArray(noise.reshape(shape), shared_coords(pdf, pdf), dims, "noise_floor")
 
 
@@ -91,7 +91,7 @@ def _pair_variances(densities: np.ndarray, basis: Basis, equalized: bool, symmet
     b = np.stack([second_moments(plane, basis, basis) for plane in densities])
     index = np.arange(b.shape[1]).reshape(len(basis.rows), -1)
     of_one_axis = np.union1d(index[0], index[:, 0])  # the moments that the marginals fix
-    edges = (slice(None), *np.ix_(of_one_axis, of_one_axis))
+    edges = np.s_[:, of_one_axis[:, None], of_one_axis]
     marginal = np.zeros(b.shape)
     marginal[edges] = np.linalg.pinv(b[edges], 1e-12, hermitian=True)
     joint = np.linalg.pinv(b, 1e-12, hermitian=True) - marginal
