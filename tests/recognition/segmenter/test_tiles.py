@@ -7,7 +7,8 @@ import xarray as xr
 from scipy import ndimage
 
 import texwidgets as tw
-from texwidgets.recognition.segmenter import memory
+from texwidgets.images.pixels import Pixels
+from texwidgets.recognition.segmenter import memory, survey
 
 
 def never(*_args, **_kwargs):
@@ -88,3 +89,32 @@ def test_a_volumes_chunks_and_slices_change_nothing(volume):
     assert_same(model.segment(image.chunk(z=7), alpha=0.01).compute(), whole)
     one = model.segment(image, alpha=0.01, within=np.s_[5, :, :])
     assert_same(one.drop_vars("share"), whole.isel(z=5).drop_vars("share"))
+
+
+def test_remembered_slices_follow_the_paint_and_the_pixels(volume):
+    image, labels = spaced(volume[0].copy(), 5.0), volume[2].copy()
+    model = tw.TextureSegmenter()
+
+    def check():
+        whole = tw.TextureSegmenter().fit(painted, labels).segment(image, alpha=0.01).drop_vars("share")
+        for z in (5, 6, 7, 6, 0, 19):
+            model.segment(image, within=np.s_[z, :, :])
+            one = model.segment(image, alpha=0.01, within=np.s_[z, :, :])
+            assert_same(one.drop_vars("share"), whole.isel(z=z))
+
+    painted = image.copy()
+    model.fit(painted, labels)
+    check()
+    labels[10, :30] = 0
+    model.fit(painted, labels)
+    check()
+    image[6] = image.values[6, :, ::-1].copy()
+    check()
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (403, 301), (9, 250, 301)])
+def test_a_survey_is_the_same_at_once_and_by_tiles(shape, monkeypatch):
+    pixels = Pixels(np.random.default_rng(0).random(shape))
+    at_once = survey.survey(pixels)
+    monkeypatch.setattr(survey, "DRAWN_AT_ONCE", 0)
+    np.testing.assert_equal(vars(survey.survey(pixels)), vars(at_once))

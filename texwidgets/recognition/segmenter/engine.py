@@ -58,6 +58,7 @@ class Engine:
         signature_for: Callable[[list[Pixels]], Signature],
         memory: Memory,
     ) -> Self:
+        memory.findings.clear()  # they were an earlier head's
         surveys = [survey(example.pixels) for example in examples]
         surveys = [s.compute() if e.pixels.lazy else s for s, e in zip(surveys, examples, strict=True)]
         samples = [s.as_image(e.pixels.name) for s, e in zip(surveys, examples, strict=True)]

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compute.threads import run_parallel
+from ...compute.threads import contiguous, run_parallel
+from ...compute.tiling import Window
 from ...images.pixels import Pixels
 from ..signature import CELL, Signature, box_taps
 from ..signature.sites import box_sums
@@ -71,7 +72,7 @@ class Block(NamedTuple):
 
 
 class Plane(NamedTuple):
-    """The features of a 2-D tile, on grids that start `shift` pixels before it.
+    """The features of a 2-D tile, on grids that start `shift` pixels before it; within it, if negative.
 
     Attributes
     ----------
@@ -102,25 +103,40 @@ class Features:
     @property
     def halo(self) -> int:
         """How far away a pixel can change a feature that is interpolated at another."""
-        widest_texture = min(self.coarsest, TEXTURE_STEPS[-1])
         # Halving reaches 1.5 cells, blurring 1, and doubling 1.5; pooled slopes add 2 of their own cells.
         pooled = 4 * self.coarsest + 2 * min(LAST_POOLED, self.coarsest // 2)
-        return max(pooled, 5 * widest_texture + self.signature.halo)
+        return max(pooled, self.texture_halo)
 
-    def describe(self, tile: Pixels, origin: tuple[int, ...]) -> Plane:
-        """Return the features of a 2-D tile that starts at `origin` in its image."""
+    @property
+    def texture_halo(self) -> int:
+        """The same for the signature alone, which is most of the work. It covers any grid's doubling too."""
+        return 4 * min(self.coarsest, TEXTURE_STEPS[-1]) + self.signature.halo
+
+    def describe(self, tile: Pixels, origin: tuple[int, ...], wanted: Window | None = None) -> Plane:
+        """Return the features of a 2-D tile that starts at `origin` in its image.
+
+        If only a part of the tile is `wanted`, the grids cover little more, and are right only there.
+        """
         top, left = (start % STEPS[-1] for start in origin)
         planes = _padded(self.signature.planes(tile), top, left)
-        cells = self.signature.cells(planes, (origin[0] - top, origin[1] - left))
+        wanted = wanted or tuple(slice(0, size) for size in tile.shape)
+        rows, columns = kept = _whole_cells(grown(wanted, self.texture_halo), (top, left))
+        shift = top - rows.start, left - columns.start
+        cells = self.signature.cells(planes[:, *kept], (origin[0] - shift[0], origin[1] - shift[1]))
         sums = {CELL: [part[:, : math.prod(cells.shape)].reshape(-1, *cells.shape) for part in cells.sums]}
         for step in TEXTURE_STEPS[1:]:
             if step <= self.coarsest:
                 sums[step] = run_parallel(halve, sums[step // 2])
         validity: dict[int, np.ndarray] = {}
         jobs = [self._texture_blocks(step, sums[step]) for step in sums]
-        jobs.insert(1, self._pixel_blocks(planes, validity))  # the two longest come first
+        pixel_blocks = (
+            block._replace(values=_cut(block.values, block.step, kept))
+            for block in self._pixel_blocks(planes, validity)
+        )
+        jobs.insert(1, pixel_blocks)  # the two longest come first
         blocks = itertools.chain.from_iterable(run_parallel(list, jobs))
-        return Plane(sorted(blocks, key=lambda block: (block.step, block.kind)), validity, (top, left))
+        validity = {step: _cut(share, step, kept) for step, share in validity.items()}
+        return Plane(sorted(blocks, key=lambda block: (block.step, block.kind)), validity, shift)
 
     def layout(self) -> Layout:
         """Return the kind and the grid of each feature."""
@@ -198,6 +214,26 @@ def slice_taps(pixels: Pixels) -> dict[int, np.ndarray]:
     thickness = math.inf if spacing is None else spacing[0] / math.sqrt(spacing[1] * spacing[2])
     widest = THICKEST * min(thickness, 1)
     return {step: box_taps(min(2 * step - 1, widest), step=thickness) for step in STEPS}
+
+
+def grown(window: Window, margin: int) -> Window:
+    """Return a window with a margin on every side. It may pass the borders of its tile."""
+    return tuple(slice(span.start - margin, span.stop + margin) for span in window)
+
+
+def _whole_cells(window: Window, shift: tuple[int, int]) -> Window:
+    """Return the coarsest cells that hold a window of a tile, in pixels of its padded planes."""
+    cell = STEPS[-1]
+    return tuple(
+        slice(max((span.start + by) // cell, 0) * cell, math.ceil((span.stop + by) / cell) * cell)
+        for span, by in zip(window, shift, strict=True)
+    )
+
+
+def _cut(grid: np.ndarray, step: int, window: Window) -> np.ndarray:
+    """Return the cells of a grid that lie in a window of pixels."""
+    rows, columns = (slice(span.start // step, span.stop // step) for span in window)
+    return contiguous(grid[..., rows, columns])
 
 
 def _padded(planes: np.ndarray, top: int, left: int) -> np.ndarray:

@@ -178,7 +178,7 @@ class TextureSegmenter:
         ([1, 2], ['grass', 'brick'])
         """
         paint = read_paint(images, labels, names, mask, self.channel_axis)
-        return self._fit(paint, functools.partial(Signature.fit, order=2, bandwidth=None))
+        return self._fit(paint, self._memory.signature)
 
     def predict(self, image: Image, *, mask: Any = None) -> xr.DataArray:
         """Return each pixel's class.

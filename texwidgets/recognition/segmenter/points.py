@@ -66,7 +66,8 @@ class PointReader:
             halo = self.features.halo
             top, left = (max(int(places.min()) - halo, 0) for places in (ys, xs))
             tile = self.pixels[*z, top : ys.max() + 1 + halo, left : xs.max() + 1 + halo].compute()
-            plane = self.features.describe(self.light.apply(tile), (top, left))
+            wanted = slice(ys.min() - top, ys.max() + 1 - top), slice(xs.min() - left, xs.max() + 1 - left)
+            plane = self.features.describe(self.light.apply(tile), (top, left), wanted)
         places = ys - top + plane.shift[0], xs - left + plane.shift[1]
 
         def at(grid: np.ndarray | None, step: int) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Draw a fair sample of small squares from an image, the same however the image is tiled or chunked."""
 
+import functools
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ...compute.tiling import Window, sum_tiles
 from ...images.pixels import Pixels
@@ -14,6 +15,9 @@ SIDE = 8
 
 SQUARES = 1024
 """So many squares settle an image's brightness to about 3% of its standard deviation."""
+
+DRAWN_AT_ONCE = 2**25
+"""Up to so many pixels, the lots of all the squares are drawn together: they take about 50 MB."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Survey:
 
     def __add__(self, other: "Survey") -> "Survey":
         lots = np.concatenate([self.lots, other.lots])
-        kept = np.argsort(lots)[:SQUARES]
+        kept = _lowest(lots)
         values, valid = np.concatenate([self.values, other.values]), np.concatenate([self.valid, other.valid])
         return Survey(lots[kept], values[kept], valid[kept])
 
@@ -45,15 +49,28 @@ class Survey:
 
 def survey(pixels: Pixels) -> Any:
     """Return an image's `Survey`; for a Dask-backed image, a ``dask.delayed`` one."""
+    if not pixels.lazy and pixels.valid is None and math.prod(pixels.shape) <= DRAWN_AT_ONCE:
+        volume = _as_volume(pixels)
+        return _read(volume, *_draw_by_shape(volume.shape))
     halo = [0] * (pixels.ndim - 2) + [SIDE, SIDE]
     return sum_tiles(_survey_tile, pixels, halo=halo, label=None, lazy=True)
 
 
 def _survey_tile(tile: Pixels, origin: tuple[int, ...], core: Window) -> Survey:
-    """Draw among the squares of the image's lattice whose first pixel is in the core."""
     if tile.ndim == 2:
-        tile = replace(tile, values=tile.values[None], valid=None if tile.valid is None else tile.valid[None])
-        origin, core = (0, *origin), (slice(0, 1), *core)
+        tile, origin, core = _as_volume(tile), (0, *origin), (slice(0, 1), *core)
+    return _read(tile, *_draw(tile, origin, core))
+
+
+def _as_volume(pixels: Pixels) -> Pixels:
+    if pixels.ndim == 3:
+        return pixels
+    valid = None if pixels.valid is None else pixels.valid[None]
+    return replace(pixels, values=pixels.values[None], valid=valid)
+
+
+def _draw(tile: Pixels, origin: tuple[int, ...], core: Window) -> tuple[np.ndarray, np.ndarray]:
+    """Draw among the lattice's squares whose first pixel is in the core. Return their lots and corners."""
     starts = [
         np.arange(span.start + -(at + span.start) % step, span.stop, step)
         for at, span, step in zip(origin, core, (1, SIDE, SIDE), strict=True)
@@ -63,20 +80,35 @@ def _survey_tile(tile: Pixels, origin: tuple[int, ...], core: Window) -> Survey:
     counts = _valid_counts(tile, starts).ravel()
     lots[counts < SIDE**2 / 2] += 1  # squares that are mostly invalid come last
     usable = np.flatnonzero(counts)
-    kept = usable[np.argsort(lots[usable])[:SQUARES]]
+    kept = usable[_lowest(lots[usable])]
+    return lots[kept], corners[:, kept]
 
-    return Survey(
-        lots[kept], _squares(tile.values, corners[:, kept]), _squares(tile.validity(), corners[:, kept])
-    )
+
+@functools.lru_cache(maxsize=16)
+def _draw_by_shape(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Where every pixel is valid, the draw depends on the shape alone."""
+    return _draw(Pixels(np.broadcast_to(0, shape)), (0, 0, 0), tuple(slice(0, size) for size in shape))
+
+
+def _read(tile: Pixels, lots: np.ndarray, corners: np.ndarray) -> Survey:
+    valid = np.broadcast_to(True, tile.shape) if tile.valid is None else tile.valid
+    return Survey(lots, _squares(tile.values, corners), _squares(valid, corners))
+
+
+def _lowest(lots: np.ndarray) -> np.ndarray:
+    """Return where the lowest `SQUARES` lots are, in order, without sorting the others."""
+    few = np.argpartition(lots, SQUARES)[:SQUARES] if len(lots) > SQUARES else np.arange(len(lots))
+    return few[np.argsort(lots[few])]
 
 
 def _squares(volume: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """Return (square, y, x), and then any bands, at each (z, y, x); zeros beyond the volume's edge."""
-    short = np.maximum(corners[1:].max(axis=1, initial=0) + SIDE - volume.shape[1:3], 0)
-    if short.any():
-        volume = np.pad(volume, [(0, 0), (0, short[0]), (0, short[1]), (0, 0)][: volume.ndim])
-    squares = sliding_window_view(volume, (SIDE, SIDE), axis=(1, 2))[*corners]
-    return np.moveaxis(squares, (-2, -1), (1, 2))
+    z, top, left = corners[:, :, None, None]
+    ys, xs = top + np.arange(SIDE)[:, None], left + np.arange(SIDE)
+    height, width = volume.shape[1:3]
+    squares = volume[z, np.minimum(ys, height - 1), np.minimum(xs, width - 1)]
+    squares[(ys >= height) | (xs >= width)] = 0
+    return squares
 
 
 def _valid_counts(tile: Pixels, starts: list[np.ndarray]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """One job on one image: tile by tile, and within a tile slice by slice."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,10 +13,10 @@ from ...compute.threads import contiguous, run_parallel, thread_count
 from ...compute.tiling import Window, map_tiles
 from ...images.pixels import Pixels
 from . import novelty, smoothing
-from .features import Features
+from .features import Features, Plane, grown
 from .head import Head
 from .lighting import Light
-from .memory import Memory, is_small
+from .memory import Memory, is_small, plane_key
 from .novelty import Novelty
 from .pyramid import means
 
@@ -72,11 +73,19 @@ class Work:
         return len(self.taps[self.features.coarsest]) // 2
 
     @property
+    def smoothing_halo(self) -> int:
+        return smoothing.EDGE_HALO if self.window is None else smoothing.pooled_halo(self.window)
+
+    @property
+    def pooling_halo(self) -> int:
+        """How far from a pixel the scores or the distances are that its answer rests on."""
+        return max(self.smoothing_halo, novelty.halo(self.window or USUAL_WINDOW) if self.novelty else 0)
+
+    @property
     def halo(self) -> int:
-        after = smoothing.EDGE_HALO if self.window is None else smoothing.pooled_halo(self.window)
         judged = Features(self.features.signature, coarsest=novelty.STEP).halo
         judged += novelty.halo(self.window or USUAL_WINDOW)
-        return max(self.features.halo + after, judged if self.novelty else 0)
+        return max(self.features.halo + self.smoothing_halo, judged if self.novelty else 0)
 
     def on_image(self, pixels: Pixels, box: Window, light: Any, memory: Memory) -> list[Any]:
         """Return the outputs for a box of an image. For a lazy image, they and `light` are lazy too."""
@@ -100,8 +109,8 @@ class Work:
     ) -> list[np.ndarray]:
         """Return the outputs for a tile's core. A volume's evidence is held for only a few slices at once."""
 
-        def weigh(plane: Pixels) -> _Evidence:
-            return self._evidence(light.apply(plane), origin[-2:], memory)
+        def weigh(plane: Pixels, judged: bool = True) -> _Evidence:
+            return self._evidence(light.apply(plane), origin[-2:], core[-2:], memory, judged=judged)
 
         if tile.ndim == 2:
             return list(self.outputs(self._answer(tile, {0: weigh(tile)}, 0, core)))
@@ -109,6 +118,8 @@ class Work:
         shape = [span.stop - span.start for span in core]
         results = [np.empty((*kind.shape, *shape), kind.base) for kind in kinds]
         evidence: dict[int, _Evidence] = {}
+        depth = len(self.taps[novelty.STEP]) // 2  # "none of these" has narrower windows than the head
+        judged = range(slices.start - depth, slices.stop + depth)
 
         def finish(z: int) -> None:
             for result, part in zip(
@@ -121,20 +132,38 @@ class Work:
                 needed = range(max(batch.start - self.reach, 0), min(batch.stop + self.reach, tile.shape[0]))
                 evidence = {z: found for z, found in evidence.items() if z in needed}
                 new = [z for z in needed if z not in evidence]
-                evidence.update(zip(new, run_parallel(lambda z: weigh(tile[z]), new), strict=True))
+                # Around a single slice most are remembered, so the threads do better to share each one.
+                each = map if len(slices) == 1 else run_parallel
+                weighed = each(lambda z: weigh(tile[z], z in judged), new)
+                evidence.update(zip(new, weighed, strict=True))
                 run_parallel(finish, batch)
                 report(batch.stop - slices.start)
         return results
 
-    def _evidence(self, tile: Pixels, origin: tuple[int, ...], memory: Memory | None) -> _Evidence:
-        features = self.features
-        plane = memory.describe(features, tile, origin) if memory else features.describe(tile, origin)
+    def _evidence(
+        self, tile: Pixels, origin: tuple[int, ...], core: Window, memory: Memory | None, *, judged: bool
+    ) -> _Evidence:
+        """Return what a slice says about its `core`. Only one that is `judged` gets its distances."""
+        judge = self.novelty if judged else None
+        if memory is None:
+            plane = self.features.describe(tile, origin, grown(core, self.pooling_halo))
+            return self._scored(plane)._replace(distances=judge.log_distances(plane) if judge else None)
+        key = plane_key(self.features, tile, origin)
+        describe = functools.cache(lambda: memory.describe(self.features, tile, origin, key))
+        evidence = memory.findings.recall((key, self.head), lambda: self._scored(describe()), _bytes)
+        if judge is None:
+            return evidence
+        distances = memory.findings.recall(
+            (key, judge), lambda: judge.log_distances(describe()), lambda found: found.nbytes
+        )
+        return evidence._replace(distances=distances)
+
+    def _scored(self, plane: Plane) -> _Evidence:
         if self.window is None:
             guide = next(b.values[0] for b in plane.blocks if (b.kind, b.step) == ("value", 1))
         else:
             guide = next(b.trust for b in plane.blocks if b.trust is not None)
-        distances = self.novelty.log_distances(plane) if self.novelty else None
-        return _Evidence(self.head.scores(plane), plane.validity, guide, distances, plane.shift)
+        return _Evidence(self.head.scores(plane), plane.validity, guide, None, plane.shift)
 
     def _answer(self, tile: Pixels, evidence: dict[int, _Evidence], z: int, core: Window) -> Answer:
         own = evidence[z]
@@ -172,6 +201,10 @@ class Work:
         for index, tap in enumerate(taps, z - len(taps) // 2):
             if index in evidence:
                 yield tap, evidence[index]
+
+
+def _bytes(evidence: _Evidence) -> int:
+    return sum(a.nbytes for a in (*evidence.scores.values(), *evidence.validity.values(), evidence.guide))
 
 
 def _batches(items: range, size: int) -> Iterator[range]:
