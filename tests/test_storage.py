@@ -148,7 +148,9 @@ def test_a_lazy_result_is_written_from_a_cluster(path):
         lazy = field.log_density(GRASS.chunk(24))
         tw.save(lazy, path)
     assert lazy.chunks
-    xr.testing.assert_identical(tw.load(path), field.log_density(GRASS))
+    # A worker's kernel comes from the cache, and may round otherwise than one just compiled here.
+    xr.testing.assert_allclose(tw.load(path), field.log_density(GRASS), rtol=1e-6)
+    assert tw.load(path).attrs == lazy.attrs
 
 
 def test_lazy_variables_keep_their_types_coordinates_and_attributes(path):

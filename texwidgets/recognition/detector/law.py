@@ -25,9 +25,10 @@ DRIFT = 0.187
 FREEDOM = 20
 """The degrees of freedom of Student's t."""
 
-CLIPPING = 0.7
-"""The deviation of the level that a window gains as it is clipped away. Tuned on exactly periodic textures,
-whose border may cut the period at a place that the sample's border does not."""
+CLIPPING = 0.35
+"""The deviation of the level that a window gains as it is clipped away, for each unit of the exponent with
+which clipping adds noise. Tuned on exactly periodic textures, whose exponent is 2 or 3: an image's border may
+cut their period at a place that the sample's border does not."""
 
 SMOOTHED_NOISE = 0.25
 """The share of the levels' deviation that sharpening leaves, as measured on Gaussian fields."""
@@ -78,10 +79,11 @@ class Law:
     clipping: float = CLIPPING
 
     @classmethod
-    def fit(cls, held_out: HeldOut, offset: float = OFFSET) -> Self:
+    def fit(cls, held_out: HeldOut, exponent: float, offset: float = OFFSET) -> Self:
         # The centre is uncertain too: a sharpened level pools about six windows.
         noise_variance = held_out.smoothed_noise**2 * (1 + 6 / max(held_out.windows, 1))
-        return cls(float(held_out.levels.mean()), math.sqrt(noise_variance + held_out.drift**2), offset)
+        width = math.sqrt(noise_variance + held_out.drift**2)
+        return cls(float(held_out.levels.mean()), width, offset, clipping=CLIPPING * exponent)
 
     def levels(self, log_distances: np.ndarray) -> np.ndarray:
         return as_levels(log_distances, self.offset)

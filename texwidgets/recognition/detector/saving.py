@@ -71,8 +71,8 @@ def from_format_1(dataset: xr.Dataset) -> xr.Dataset:
     held_out = HeldOut(
         smooth, noise, 2 * noise, windows, peaks, DRIFT * old["drift"] / 0.3
     )  # 0.3 was for one example
-    law = Law.fit(held_out, offset)
     exponent, ceiling = (float(dataset.attrs[f"null_{name}"]) for name in ("exponent", "ceiling"))
+    law = Law.fit(held_out, exponent, offset)
     sharpening = Sharpening(exponent, ceiling, shift=0.37, blur=0.45, edge=0.6)
     recipe = {"knee": 1e30, "rival_weight": 0.0, "own_limit": 1e30}  # which switches each of them off
     migrated = dataset.drop_vars("peaks").assign(

@@ -74,10 +74,16 @@ def fit_texture(signature: Signature, images: list[Pixels], window: int) -> Text
         raise _too_small(distinct, images, repeats)
     sharpening = fit_sharpening(squared, coverage)
     held_out = summarise(distinct, metric, squared, sharpening, _drift(distinct, len(images)))
-    law = Law.fit(held_out)
+    law = Law.fit(held_out, sharpening.exponent)
     shown = law.standardise(held_out.levels[views.spread_out(len(held_out.levels), _KEPT_LEVELS)])
     return Texture(
-        reader, metric, sharpening, law, kept_windows(sample, metric), shown, PeakLaw.fit(held_out)
+        reader,
+        metric,
+        sharpening,
+        law,
+        kept_windows(sample, metric),
+        shown,
+        PeakLaw.fit(held_out, sharpening.exponent),
     )
 
 
