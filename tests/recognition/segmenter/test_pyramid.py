@@ -24,11 +24,21 @@ def test_grids_equal_scipys():
 
 
 def test_local_shape_of_a_quadratic():
-    y, x = np.mgrid[-3:4, -3:4].astype(np.float32)
-    shape, energy = pyramid.local_shape(3 * x + 4 * y + x * x + x * y - 2 * y * y, np.full((7, 7), 0.5, "f4"))
+    y, x = np.mgrid[-3:5, -3:5].astype(np.float32)
+    grey, weight = 3 * x + 4 * y + x * x + x * y - 2 * y * y, np.full((8, 8), 1e-12, "f4")
+    weight[3, 3] = 0.5  # so that only this cell is pooled, with a weight of 3 x 3 in 64
+    shape, energy = pyramid.local_shape(grey, weight)
     lesser, greater = np.linalg.eigvalsh([[2, 1], [1, -4]])
     assert shape[:, 3, 3] == pytest.approx([5, greater, lesser], rel=1e-5)
-    assert 2 * energy[:, 3, 3] == pytest.approx([5, greater, 0, 0, -lesser, 25, 9 - 16, 24], rel=1e-5)
+    expected = [5, greater, 0, 0, -lesser, 25, 9 - 16, 24]
+    assert 2 * 64 / 9 * energy[:, 1, 1] == pytest.approx(expected, rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize("height", [2, 4, 6, 12])
+def test_pooled_slopes_are_halved_as_any_plane_is(height):
+    grey, weight = PLANES[0, :height], np.abs(PLANES[1, :height])
+    shape, energy = pyramid.local_shape(grey, weight)
+    np.testing.assert_allclose(energy[:1], pyramid.halve(shape[:1] * weight), atol=1e-6)
 
 
 def test_winners_equal_numpys():

@@ -152,7 +152,7 @@ class Features:
             yield Block("pixel", 1, sums[:-1])
         for step in STEPS[: STEPS.index(self.coarsest) + 1]:
             if step > 1:
-                sums, energies = halve(sums), [halve(energy) for energy in energies]
+                sums = halve(sums)
             smooth = blur(sums if step > 1 else sums[[0, -1]])  # other bands are smoothed from the next grid
             values, validity[step] = means(smooth), smooth[-1] if step > 1 else sums[-1]
             found = [Block("value", step, values)]
@@ -161,6 +161,7 @@ class Features:
             if step >= CELL:
                 found.append(Block("energy", step, _energy_features(energies, smooth[-1])))
             if step < STEPS[-1]:  # on the coarsest grid, it would widen every tile's halo
+                energies = [halve(energy) for energy in energies]  # for the next grid
                 shape, energy = local_shape(values[0], sums[-1])
                 found.append(Block("shape", step, shape))
                 if step <= LAST_POOLED:

@@ -22,13 +22,25 @@ def halve(planes: np.ndarray) -> np.ndarray:
         for y in range(height // 2):
             above = planes[p, 2 * y - 1] if y else nothing
             below = planes[p, 2 * y + 2] if 2 * y + 2 < height else nothing
-            upper, lower, target = planes[p, 2 * y], planes[p, 2 * y + 1], out[p, y]
-            for x in range(width):
-                line[x + 1] = above[x] + THREE * (upper[x] + lower[x]) + below[x]
-            for x in range(width // 2):
-                total = line[2 * x] + THREE * (line[2 * x + 1] + line[2 * x + 2]) + line[2 * x + 3]
-                target[x] = total * np.float32(1 / 64)
+            _halve_row(above, planes[p, 2 * y], planes[p, 2 * y + 1], below, line, out[p, y])
     return out
+
+
+@fast_kernel
+def _halve_row(
+    above: np.ndarray,
+    upper: np.ndarray,
+    lower: np.ndarray,
+    below: np.ndarray,
+    line: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Make one row of four. `line` is room for one of them, with a zero at each end."""
+    for x in range(len(upper)):
+        line[x + 1] = above[x] + THREE * (upper[x] + lower[x]) + below[x]
+    for x in range(len(out)):
+        total = line[2 * x] + THREE * (line[2 * x + 1] + line[2 * x + 2]) + line[2 * x + 3]
+        out[x] = total * np.float32(1 / 64)
 
 
 @fast_kernel
@@ -104,9 +116,9 @@ def at_points(planes: np.ndarray, step: int, ys: np.ndarray, xs: np.ndarray) -> 
 def local_shape(grey: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Describe a smooth plane around each cell, in ways that stay the same when it turns.
 
-    Returns the slope and the two principal curvatures; and, multiplied by `weight`, what is pooled of them:
-    the slope, each curvature's positive and negative part, and the three terms of the structure tensor.
-    A neighbour that has no weight counts as equal to the cell itself.
+    Returns the slope and the two principal curvatures; and, multiplied by `weight` and halved, what is pooled
+    of them: the slope, each curvature's positive and negative part, and the three terms of the structure
+    tensor. A neighbour that has no weight counts as equal to the cell itself. Sides must be even.
     """
     height, width = grey.shape
     values, known = np.zeros((2, height + 2, width + 2), np.float32)
@@ -114,10 +126,15 @@ def local_shape(grey: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.nd
         for x in range(width):
             values[y + 1, x + 1] = grey[y, x]
             known[y + 1, x + 1] = np.float32(weight[y, x] > 0)
-    shape, energy = np.empty((3, height, width), np.float32), np.empty((8, height, width), np.float32)
+    shape, pooled = (
+        np.empty((3, height, width), np.float32),
+        np.empty((8, height // 2, width // 2), np.float32),
+    )
+    # Only the latest four rows of what is pooled are held, so that they stay in the cache.
+    rows, line = np.zeros((4, 8, width), np.float32), np.zeros(width + 2, np.float32)
     around = np.empty((9, width), np.float32)
     for y in range(height):
-        here, share = grey[y], weight[y]
+        here, share, energy = grey[y], weight[y], rows[y % 4]
         for k in range(9):
             other, usable, target = values[y + k // 3, k % 3 :], known[y + k // 3, k % 3 :], around[k]
             for x in range(width):
@@ -132,16 +149,28 @@ def local_shape(grey: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.nd
         for x in range(width):
             dx, dy = (right[x] - left[x]) * HALF, (down[x] - up[x]) * HALF
             slope[x] = np.sqrt(dx * dx + dy * dy)
-            energy[6, y, x] = (dx * dx - dy * dy) * share[x]
-            energy[7, y, x] = TWO * dx * dy * share[x]
+            energy[6, x] = (dx * dx - dy * dy) * share[x]
+            energy[7, x] = TWO * dx * dy * share[x]
         for x in range(width):
-            energy[0, y, x] = slope[x] * share[x]
-            energy[5, y, x] = slope[x] * slope[x] * share[x]
+            energy[0, x] = slope[x] * share[x]
+            energy[5, x] = slope[x] * slope[x] * share[x]
         for k in range(2):
             for x in range(width):
-                energy[1 + k, y, x] = max(shape[1 + k, y, x], ZERO) * share[x]
-                energy[3 + k, y, x] = max(-shape[1 + k, y, x], ZERO) * share[x]
-    return shape, energy
+                energy[1 + k, x] = max(shape[1 + k, y, x], ZERO) * share[x]
+                energy[3 + k, x] = max(-shape[1 + k, y, x], ZERO) * share[x]
+        if y and y % 2 == 0:
+            _halve_rows(rows, y - 2, line, pooled)
+    rows[height % 4] = 0
+    _halve_rows(rows, height - 2, line, pooled)
+    return shape, pooled
+
+
+@fast_kernel
+def _halve_rows(rows: np.ndarray, y: int, line: np.ndarray, out: np.ndarray) -> None:
+    """Fill in the row of `out` that stands for rows `y` and `y + 1`. Each row is at its index modulo 4."""
+    for p in range(len(out)):
+        above, below = rows[(y + 3) % 4, p], rows[(y + 2) % 4, p]
+        _halve_row(above, rows[y % 4, p], rows[(y + 1) % 4, p], below, line, out[p, y // 2])
 
 
 @fast_kernel
