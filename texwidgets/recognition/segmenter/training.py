@@ -13,8 +13,9 @@ from ..signature import Signature
 from .features import Features, Layout
 from .head import Points
 from .lighting import Greys, Light
-from .memory import SMALL, Memory
+from .memory import SMALL, Memory, is_small
 from .points import PointReader
+from .room import within_budget
 
 POINTS_AN_IMAGE, POINTS_A_CLASS = 250, 1000
 """The most painted pixels of a class that are used. Neighbours say the same, so more gained nothing."""
@@ -119,7 +120,9 @@ def gather(
         first, second = (Points(values[:, p], trust[:, p], classes[p], places[:, p]) for p in parts)
         return first, second, layout
 
-    painted, anywhere, layouts = zip(*run_parallel(read, range(len(patches)), label="Learning"), strict=True)
+    large = [example.pixels.shape for example in examples if not is_small(example.pixels)]
+    task = within_budget(read, max(large, key=math.prod)) if large and len(patches) > 1 else read
+    painted, anywhere, layouts = zip(*run_parallel(task, range(len(patches)), label="Learning"), strict=True)
     return Training(_joined(painted), _joined(anywhere), layouts[0])
 
 

@@ -19,6 +19,7 @@ from .lighting import Light
 from .memory import Memory, is_small, plane_key
 from .novelty import Novelty
 from .pyramid import means
+from .room import within_budget
 
 USUAL_WINDOW = 25
 """The side over which "none of these" is judged, where no window is given."""
@@ -100,7 +101,9 @@ class Work:
         def on_tile(tile: Pixels, origin: tuple[int, ...], core: Window, light: Light) -> list[np.ndarray]:
             return self.on_tile(tile, tuple(np.add(origin, starts).tolist()), core, light)
 
-        results = map_tiles(on_tile, pixels[around], self.dtypes, halo=halo, label="Segmenting", shared=light)
+        part = pixels[around]
+        task = on_tile if part.lazy else within_budget(on_tile, part.shape)  # Dask has its own threads
+        results = map_tiles(task, part, self.dtypes, halo=halo, label="Segmenting", shared=light)
         inner = tuple(slice(span.start - at, span.stop - at) for span, at in zip(box, starts, strict=True))
         return [result[..., *inner] for result in results]
 
