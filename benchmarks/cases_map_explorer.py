@@ -73,3 +73,7 @@ def cases() -> Iterator[Case]:
             yield Case(
                 f"MapExplorer: stroke to paint, {image}", functools.partial(stroke_to_paint, session, image)
             )
+        yield Case(
+            "MapExplorer: slice to paint, segmenting 512 x 512 x 24",
+            functools.partial(session.ours, "painted('512 x 512 x 24')", "z"),
+        )
