@@ -83,7 +83,7 @@ def fit_texture(signature: Signature, images: list[Pixels], window: int) -> Text
         law,
         kept_windows(sample, metric),
         shown,
-        PeakLaw.fit(held_out, sharpening.exponent),
+        PeakLaw.fit(held_out),
     )
 
 
