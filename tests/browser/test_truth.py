@@ -43,12 +43,10 @@ def test_a_curve_reads_out_its_nearest_point_at_the_pointer_and_from_the_keyboar
     expect(tip).to_contain_text("moments = 6")
     notebook.panel("image").focus()
     page.keyboard.press("ArrowRight")
-    expect(tip).to_contain_text("grey")
-    start = dict(part.split(" = ") for part in tip.inner_text().split(" · "))
+    expect(tip).to_contain_text("x = 257 · y = 256")  # one step from the middle
     for key in ("ArrowRight", "ArrowRight", "ArrowDown"):
         page.keyboard.press(key)
-    x, y = int(start["x"]) + 2, int(start["y"]) + 1
-    expect(tip).to_have_text(f"x = {x} · y = {y} · grey = {GRASS.values[y, x]}")
+    expect(tip).to_have_text(f"x = 259 · y = 257 · grey = {GRASS.values[257, 259]}")
 
 
 def test_a_control_neither_changes_a_value_nor_shows_another(notebook):
