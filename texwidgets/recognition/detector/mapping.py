@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from ...compute.threads import contiguous, run_parallel
+from ...compute.threads import contiguous, run_parallel, split
 from ...compute.tiling import Halo, Window, map_tiles, sum_tiles
 from ...images.pixels import Pixels
 from ..signature import CELL, box_taps, grid_shift
@@ -89,8 +89,14 @@ def _map_whole(texture: Texture, alpha: float, pixels: Pixels) -> list[np.ndarra
         textures = textures_among(texture, [windows])
         return textures, _excess(texture, textures, windows)
 
-    jobs: list[Callable[[], Any]] = [compare, lambda: _distances(texture, windows)]
-    (textures, excess), distances = run_parallel(operator.call, jobs)
+    def measure(start: int, stop: int) -> np.ndarray:
+        return texture.metric.squared_distances([block[:, start:stop] for block in windows.features])
+
+    # The search for rivals is serial, so the other threads measure distances meanwhile.
+    jobs: list[Callable[[], Any]] = [compare]
+    jobs += [functools.partial(measure, *span) for span in split(windows.coverage.size, most=1024)]
+    (textures, excess), *squared = run_parallel(operator.call, jobs)
+    distances = _sharpened(texture, np.concatenate(squared), windows.coverage)
     grids = _judge(texture, textures, distances, excess, windows.coverage)
     return _at_pixels(texture, grids, alpha, pixels, (0, 0), tuple(slice(0, n) for n in pixels.shape))
 
@@ -128,13 +134,13 @@ def _map_block(
 
 
 def _measure(texture: Texture, textures: Textures, windows: Windows) -> tuple[np.ndarray, ...]:
-    return _distances(texture, windows), _excess(texture, textures, windows), windows.coverage
+    distances = _sharpened(texture, texture.metric.squared_distances(windows.features), windows.coverage)
+    return distances, _excess(texture, textures, windows), windows.coverage
 
 
-def _distances(texture: Texture, windows: Windows) -> np.ndarray:
-    """Return the grid of sharpened log distances from the sample."""
-    squared = texture.metric.squared_distances(windows.features).reshape(windows.coverage.shape)
-    distances = texture.sharpening.log_distances(squared, windows.coverage)
+def _sharpened(texture: Texture, squared: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+    """Turn each cell's squared distance from the sample into the grid of sharpened log distances."""
+    distances = texture.sharpening.log_distances(squared.reshape(coverage.shape), coverage)
     return texture.sharpening.sharpen(distances, texture.reader.window)
 
 
