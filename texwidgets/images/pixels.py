@@ -1,5 +1,6 @@
 """The checked form of an image, which is all that the rest of the package sees."""
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -139,6 +140,14 @@ class Pixels:
                 return None, ""
             steps.append(axis.step * factor)
         return tuple(steps), unit
+
+    def slice_thickness(self) -> float:
+        """Return the step between slices in pixel widths.
+
+        It is infinite for an image, a series and a volume of unknown spacing, so no window leaves its slice.
+        """
+        spacing = self.spacing()[0] if self.ndim == 3 else None
+        return math.inf if spacing is None else spacing[0] / math.sqrt(spacing[1] * spacing[2])
 
     def label(
         self,

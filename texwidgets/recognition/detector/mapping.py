@@ -70,16 +70,14 @@ def highest_levels(texture: Texture, pixels: Pixels) -> tuple[np.ndarray, float]
 
 def slice_taps(pixels: Pixels, window: int) -> np.ndarray:
     """Return how much of each slice a window covers: only its own, unless the spacing is known."""
-    spacing = pixels.spacing()[0]
-    if pixels.ndim == 2 or spacing is None:
-        return np.ones(1, np.float32)
-    depth, height, width = spacing
-    side = min(window * math.sqrt(height * width), 2 * depth * pixels.shape[0])
-    return box_taps(side, depth)
+    thickness = pixels.slice_thickness()
+    whole_volume = 2 * thickness * pixels.shape[0]  # from any slice, this side covers all the others
+    return box_taps(min(window, whole_volume), thickness)
 
 
 def _halo(texture: Texture) -> int:
-    return texture.reader.halo + max(texture.sharpening.halo(texture.reader.window), 10 * CELL)
+    least = 10 * CELL  # for a narrow window, the rivals' smoothing reaches further than the sharpening
+    return texture.reader.halo + max(texture.sharpening.halo(texture.reader.window), least)
 
 
 def _map_whole(texture: Texture, alpha: float, pixels: Pixels) -> list[np.ndarray]:

@@ -211,8 +211,7 @@ def slice_taps(pixels: Pixels) -> dict[int, np.ndarray]:
 
     An image, a series, and a volume whose spacing is unknown have the single weight 1.
     """
-    spacing = pixels.spacing()[0] if pixels.ndim == 3 else None
-    thickness = math.inf if spacing is None else spacing[0] / math.sqrt(spacing[1] * spacing[2])
+    thickness = pixels.slice_thickness()
     widest = THICKEST * min(thickness, 1)
     return {step: box_taps(min(2 * step - 1, widest), step=thickness) for step in STEPS}
 
