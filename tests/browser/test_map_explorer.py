@@ -1,6 +1,7 @@
 """The map explorer in a real JupyterLab."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -92,18 +93,19 @@ def test_brush_eraser_and_undo_repaint_the_segmentation(notebook):
 
 
 def test_bandwidth_and_alpha_never_drift_and_alpha_0_can_be_reached(notebook):
-    def shown():
-        labels = ("Parzen h", "Alpha")
-        return [notebook.control(label).locator(".widget-readout").inner_text() for label in labels]
+    def check(bandwidth, alpha):
+        assert notebook.ask("[ex.bandwidth, ex.alpha]") == [bandwidth, alpha]
+        for label, value in (("Parzen h", bandwidth), ("Alpha", alpha)):  # new stops and a place come apart
+            expect(notebook.control(label).locator(".widget-readout")).to_have_text(str(value))
 
     notebook.show("ex = MapExplorer(bandwidth=10, alpha=0.05); ex")
     for start, end in [((4, 100), (58, 160)), ((95, 196), (160, 252))]:
         drag(notebook, start, end)
-        assert (shown(), notebook.ask("[ex.bandwidth, ex.alpha]")) == (["10", "0.05"], [10, 0.05])
+        check(10, 0.05)
     for pixels, alpha in [(-190, 0), (190, 0.3), (-190, 0)]:
         notebook.slide("Alpha", pixels)
-        expect(notebook.part("status")).to_contain_text(f"alpha = {alpha}.")
-        assert (shown(), notebook.ask("[ex.bandwidth, ex.alpha]")) == (["10", str(alpha)], [10, alpha])
+        expect(notebook.part("status")).to_contain_text(re.compile(rf"alpha = {alpha}\.(?!\d)"))
+        check(10, alpha)
 
 
 def test_a_click_tests_its_own_sample_and_a_removal_recolours_nothing(notebook):
